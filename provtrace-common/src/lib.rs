@@ -1,0 +1,2 @@
+//! What the probes and the recorder say to each other.
+#![no_std]

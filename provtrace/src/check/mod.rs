@@ -1,0 +1,1 @@
+//! Judges claims against the evidence. No I/O.

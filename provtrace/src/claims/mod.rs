@@ -1,0 +1,1 @@
+//! Markdown to claims. No I/O.

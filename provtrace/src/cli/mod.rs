@@ -1,0 +1,74 @@
+//! The command line: one file a command.
+
+mod check;
+mod claims;
+mod doctor;
+mod files;
+mod list;
+mod output;
+mod ps;
+mod run;
+mod why;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Bad usage or unreadable input.
+const BAD_INPUT: u8 = 2;
+
+/// Checks a coding agent's claims against the kernel's record of what it did.
+#[derive(Parser)]
+#[command(name = "provtrace", version)]
+struct Cli {
+    /// Print diagnostics, the probes' included
+    #[arg(short, long, global = true)]
+    verbose: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Record a command's process tree
+    Run(run::Options),
+    /// Judge the agent's claims against a record
+    Check(check::Options),
+    /// Show what was done to each file
+    Files(files::Options),
+    /// Show which processes and files a file came from
+    Why(why::Options),
+    /// Show the process tree, with real exit statuses
+    Ps(ps::Options),
+    /// Extract claims without judging them
+    Claims(claims::Options),
+    /// List the records kept
+    List(list::Options),
+    /// Say what this machine can prove
+    Doctor(doctor::Options),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    if cli.verbose {
+        output::log_to_stderr();
+    }
+    let outcome = match cli.command {
+        Command::Run(options) => run::run(options),
+        Command::Check(options) => check::run(options),
+        Command::Files(options) => files::run(options),
+        Command::Why(options) => why::run(options),
+        Command::Ps(options) => ps::run(options),
+        Command::Claims(options) => claims::run(options),
+        Command::List(options) => list::run(options),
+        Command::Doctor(options) => doctor::run(options),
+    };
+    outcome.unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        output::complain(&error);
+        ExitCode::from(BAD_INPUT)
+    })
+}

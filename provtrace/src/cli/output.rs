@@ -1,0 +1,56 @@
+//! What every command's output has in common.
+
+use std::io::{self, BufWriter, Write};
+
+use serde::Serialize;
+
+use crate::text::printable;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// Standard output, buffered, with colour only on a terminal and without `NO_COLOR`.
+pub fn stdout() -> impl Write {
+    BufWriter::new(anstream::stdout())
+}
+
+/// Prints an answer as one JSON object, with the schema number first.
+pub fn print_json(answer: &impl Serialize) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        schema: u32,
+        #[serde(flatten)]
+        answer: &'a T,
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    serde_json::to_writer(&mut out, &Versioned { schema: 1, answer })?;
+    writeln!(out)?;
+    out.flush()
+}
+
+pub fn complain(error: &anyhow::Error) {
+    let lines: Vec<String> = format!("{error:#}").lines().map(|line| printable(line).into_owned()).collect();
+    let _ = writeln!(io::stderr(), "provtrace: {}", lines.join("\n  "));
+}
+
+pub fn log_to_stderr() {
+    struct Stderr;
+    impl log::Log for Stderr {
+        fn enabled(&self, _: &log::Metadata) -> bool {
+            true
+        }
+        fn log(&self, record: &log::Record) {
+            if record.target().starts_with("provtrace") {
+                let _ = writeln!(io::stderr(), "provtrace: {}", record.args());
+            }
+        }
+        fn flush(&self) {}
+    }
+    if log::set_logger(&Stderr).is_ok() {
+        log::set_max_level(log::LevelFilter::Debug);
+    }
+}

@@ -1,0 +1,1 @@
+//! Joins tool calls to processes; finds runs and readings.

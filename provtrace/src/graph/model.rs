@@ -1,0 +1,326 @@
+//! The replayed run, and the questions it answers.
+
+use std::ffi::OsString;
+use std::ops::Index;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use petgraph::graph::NodeIndex;
+use serde::Serialize;
+
+use super::ancestry::Flows;
+use crate::record::{Content, Gap, Header, Status};
+use crate::time::Time;
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $id:ident => $list:ident: $item:ty;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        pub struct $id(pub u32);
+
+        impl $id {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Index<$id> for Graph {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$list[id.index()]
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// Ids rise with the time of starting, so a parent's is below its children's.
+    ProcessId => processes: Process;
+    PathId => paths: PathHistory;
+    VersionId => versions: Version;
+    ChannelId => channels: Channel;
+}
+
+/// One program in one process. A second `exec` in the same process starts a child of the first.
+#[derive(Clone, Debug)]
+pub struct Process {
+    pub parent: Option<ProcessId>,
+    pub children: Vec<ProcessId>,
+    /// As the recorder's pid namespace numbers it.
+    pub pid: u32,
+    /// Its parent's, if it never called `exec`.
+    pub image: Arc<Image>,
+    pub execed: bool,
+    pub started: Time,
+    /// When the process ended, or `None` if it outlived the record.
+    pub ended: Option<Time>,
+    /// The process's final status, shared by every program that it ran.
+    pub status: Option<Status>,
+    /// When it first wrote to a pipe or socket that nobody read any more.
+    pub broken_pipe: Option<Time>,
+    pub(super) touches: Vec<u32>,
+    pub(super) node: NodeIndex,
+}
+
+/// What `exec` loaded.
+#[derive(Clone, Debug, Default)]
+pub struct Image {
+    pub exe: PathBuf,
+    /// The `#!` script, with links resolved. `argv` is then the interpreter's.
+    pub script: Option<PathBuf>,
+    pub argv: Vec<OsString>,
+    pub argv_cut: bool,
+    pub cwd: PathBuf,
+    /// The allow-listed variables that were set.
+    pub environment: Vec<(String, String)>,
+}
+
+/// One absolute path, and what it held over time.
+#[derive(Clone, Debug)]
+pub struct PathHistory {
+    pub path: Arc<Path>,
+    pub is_folder: bool,
+    /// Git tracked it when the run began.
+    pub tracked: bool,
+    /// Oldest first; `None` is no file. What the run found there dates from `Time::MIN`.
+    pub states: Vec<(Time, Option<VersionId>)>,
+    pub(super) touches: Vec<u32>,
+}
+
+impl PathHistory {
+    /// The version that the path held at `time`.
+    pub fn version_at(&self, time: Time) -> Option<VersionId> {
+        self.states[..self.states.partition_point(|(since, _)| *since <= time)].last()?.1
+    }
+
+    /// The version that the path held last, even if it has since been removed.
+    pub fn last_version(&self) -> Option<VersionId> {
+        self.versions().next_back()
+    }
+
+    pub fn versions(&self) -> impl DoubleEndedIterator<Item = VersionId> + '_ {
+        self.states.iter().filter_map(|(_, version)| *version)
+    }
+}
+
+/// Who made a version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// It was there before the run.
+    Initial,
+    /// The tree wrote it; this process wrote last.
+    Tree(ProcessId),
+    Outside,
+}
+
+/// One content of one file. It keeps its identity through renames and links.
+#[derive(Clone, Debug)]
+pub struct Version {
+    /// The name under which it was made or first seen; `None` for an unnamed file.
+    pub path: Option<PathId>,
+    pub origin: Origin,
+    pub began: Time,
+    /// The last write. Repeats are dropped in the kernel, so the true one may be up to `REPEAT_WINDOW` later.
+    pub written: Time,
+    /// The version that it extends or partly overwrites; `None` if it replaced all content.
+    pub extends: Option<VersionId>,
+    /// Absent if it was never measured.
+    pub content: Option<Box<Content>>,
+    pub(super) node: NodeIndex,
+}
+
+/// A pipe, or one direction of a socket.
+#[derive(Clone, Debug)]
+pub struct Channel {
+    pub is_socket: bool,
+    /// It passes a job server's tokens, and so carries no lineage.
+    pub passes_tokens: bool,
+    pub(super) node: NodeIndex,
+}
+
+/// The access words of the contract.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    Opened,
+    Read,
+    Wrote,
+    Created,
+    Deleted,
+    RenamedFrom,
+    RenamedTo,
+    Executed,
+    Listed,
+    Metadata,
+}
+
+/// One thing that the tree did to one path.
+#[derive(Clone, Copy, Debug)]
+pub struct Touch {
+    pub at: Time,
+    pub process: ProcessId,
+    pub path: PathId,
+    pub access: Access,
+    /// The version read, written, moved or removed.
+    pub version: Option<VersionId>,
+    /// The other name of a rename.
+    pub other: Option<PathId>,
+}
+
+/// A workspace path that something outside the tree wrote, created or removed.
+#[derive(Clone, Copy, Debug)]
+pub struct OutsideChange {
+    pub path: PathId,
+    /// The file's ctime; for a removal, when it was noticed.
+    pub at: Time,
+    /// `None` for a removal.
+    pub version: Option<VersionId>,
+}
+
+/// A connection that a process of the tree made.
+#[derive(Clone, Debug)]
+pub struct Connection {
+    pub at: Time,
+    pub process: ProcessId,
+    /// A socket's path, `@name`, or `address:port`.
+    pub address: String,
+    /// A process of the tree held the other end.
+    pub inside: bool,
+}
+
+/// Whether a path holds other content at one time than at another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The same version, or no file both times.
+    None,
+    /// Written again, to the same bytes.
+    Same,
+    Created,
+    Removed,
+    /// Other bytes.
+    Edited,
+    /// Written, but one side has no digest. It counts as a change.
+    Unmeasured,
+}
+
+impl Change {
+    pub fn is_net(self) -> bool {
+        !matches!(self, Self::None | Self::Same)
+    }
+}
+
+/// A replayed record. Its times are steady and, among kernel events, strictly increasing.
+#[derive(Debug, Default)]
+pub struct Graph {
+    pub header: Header,
+    /// When the command ended and how; `None` while the record is live, or if it was cut short.
+    pub end: Option<(Time, Status)>,
+    /// The time of the last thing recorded.
+    pub last: Time,
+    pub gaps: Vec<Gap>,
+    /// In order of time.
+    pub touches: Vec<Touch>,
+    /// Changes of content only: a rewrite to the same bytes is left out.
+    pub outside_changes: Vec<OutsideChange>,
+    pub connections: Vec<Connection>,
+    /// The workspace's folders whose files were not noted at the start; `None` if the survey did not finish.
+    pub unsurveyed: Option<Vec<PathBuf>>,
+    pub(super) processes: Vec<Process>,
+    pub(super) paths: Vec<PathHistory>,
+    pub(super) versions: Vec<Version>,
+    pub(super) channels: Vec<Channel>,
+    pub(super) path_ids: HashMap<Arc<Path>, PathId>,
+    pub(super) clock_steps: Vec<(Time, i64)>,
+    pub(super) flows: Flows,
+    pub(super) is_client: Vec<bool>,
+}
+
+impl Graph {
+    pub fn workspace(&self) -> &Path {
+        self.header.workspace.as_path()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.gaps.is_empty()
+    }
+
+    pub fn processes(&self) -> impl DoubleEndedIterator<Item = (ProcessId, &Process)> {
+        self.processes.iter().enumerate().map(|(index, process)| (ProcessId(index as u32), process))
+    }
+
+    /// Every path that the tree touched or the workspace began with.
+    pub fn paths(&self) -> impl Iterator<Item = (PathId, &PathHistory)> {
+        self.paths.iter().enumerate().map(|(index, history)| (PathId(index as u32), history))
+    }
+
+    /// Looks up an absolute path whose links are resolved.
+    pub fn find(&self, path: &Path) -> Option<PathId> {
+        self.path_ids.get(path).copied()
+    }
+
+    pub fn touches_of(&self, path: PathId) -> impl DoubleEndedIterator<Item = &Touch> {
+        self[path].touches.iter().map(|&index| &self.touches[index as usize])
+    }
+
+    pub fn touches_by(&self, process: ProcessId) -> impl DoubleEndedIterator<Item = &Touch> {
+        self[process].touches.iter().map(|&index| &self.touches[index as usize])
+    }
+
+    /// The process's parent, then that one's, up to the command.
+    pub fn forebears(&self, process: ProcessId) -> impl Iterator<Item = ProcessId> {
+        std::iter::successors(self[process].parent, |&parent| self[parent].parent)
+    }
+
+    /// The process and all its descendants, parents first.
+    pub fn subtree(&self, process: ProcessId) -> Vec<ProcessId> {
+        let mut found = vec![process];
+        let mut next = 0;
+        while let Some(&parent) = found.get(next) {
+            found.extend(&self[parent].children);
+            next += 1;
+        }
+        found
+    }
+
+    /// Compares what a path held at two times. `Time::MIN` is the run's start.
+    pub fn change(&self, path: PathId, before: Time, after: Time) -> Change {
+        self.difference(self[path].version_at(before), self[path].version_at(after))
+    }
+
+    pub fn difference(&self, before: Option<VersionId>, after: Option<VersionId>) -> Change {
+        match (before, after) {
+            _ if before == after => Change::None,
+            (None, _) => Change::Created,
+            (_, None) => Change::Removed,
+            (Some(before), Some(after)) => match (&self[before].content, &self[after].content) {
+                (Some(before), Some(after)) if before.digest == after.digest => Change::Same,
+                (Some(_), Some(_)) => Change::Edited,
+                _ => Change::Unmeasured,
+            },
+        }
+    }
+
+    /// Converts a wall-clock time, such as a transcript's, to the record's steady clock.
+    pub fn steady(&self, wall: Time) -> Time {
+        let shifted = |ahead: i64| Time(wall.0.saturating_sub(ahead));
+        self.clock_steps
+            .iter()
+            .rev()
+            .find(|&&(since, ahead)| shifted(ahead) >= since)
+            .map_or(wall, |step| shifted(step.1))
+    }
+
+    /// Names the agent client's own processes. They read everything, so ancestry stops at them.
+    pub fn set_client(&mut self, processes: impl IntoIterator<Item = ProcessId>) {
+        self.is_client = vec![false; self.processes.len()];
+        for process in processes {
+            self.is_client[process.index()] = true;
+        }
+    }
+
+    pub fn is_client(&self, process: ProcessId) -> bool {
+        self.is_client.get(process.index()) == Some(&true)
+    }
+}

@@ -1,0 +1,17 @@
+//! Records what a process tree really did, and holds an agent's claims against that record.
+//!
+//! Data flows one way, and so do imports: see `docs/architecture.md`.
+
+pub mod check;
+pub mod claims;
+pub mod cli;
+pub mod evidence;
+pub mod graph;
+pub mod launch;
+pub mod probe;
+pub mod record;
+pub mod report;
+pub mod text;
+pub mod time;
+pub mod transcript;
+pub mod workspace;

@@ -1,0 +1,1 @@
+//! Loads the probes and drains the ring. The only privileged part.

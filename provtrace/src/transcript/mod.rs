@@ -1,0 +1,1 @@
+//! Reads agent transcripts into one neutral model.

@@ -1,0 +1,1 @@
+//! Measures files and reads back from disk and git. Never privileged.

@@ -1,0 +1,28 @@
+//! Project chores: `cargo xtask --help`.
+
+mod bench;
+mod probes;
+
+use std::path::Path;
+
+use clap::Parser;
+
+#[derive(Parser)]
+enum Task {
+    /// Rebuild the embedded probe object, or check that it is current.
+    Probes(probes::Options),
+    /// Compare bare and recorded runs, interleaved.
+    Bench(bench::Options),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Probes(options) => probes::run(&options),
+        Task::Bench(options) => bench::run(&options),
+    }
+}
+
+/// The top of the checkout.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the workspace")
+}

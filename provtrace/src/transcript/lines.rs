@@ -1,0 +1,41 @@
+//! The lines of a JSON Lines file, in bounded memory.
+
+use std::io::{self, BufRead, Read};
+
+/// A longer line is skipped.
+pub const LINE_LIMIT: usize = 32 << 20;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+pub struct Lines<R> {
+    input: R,
+    line: Vec<u8>,
+    offset: u64,
+    /// How many lines were past the limit.
+    pub too_long: usize,
+}
+
+impl<R: BufRead> Lines<R> {
+    pub fn new(input: R) -> Self {
+        Self { input, line: Vec::new(), offset: 0, too_long: 0 }
+    }
+
+    /// The next line that is not blank, and its offset in the file.
+    pub fn next_line(&mut self) -> io::Result<Option<(u64, &[u8])>> {
+        loop {
+            let start = self.offset;
+            self.line.clear();
+            let length = self.input.by_ref().take(LINE_LIMIT as u64 + 1).read_until(b'\n', &mut self.line)?;
+            self.offset += length as u64;
+            let mark = if self.line.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+            if length == 0 {
+                return Ok(None);
+            } else if length > LINE_LIMIT && !self.line.ends_with(b"\n") {
+                self.offset += self.input.skip_until(b'\n')? as u64;
+                self.too_long += 1;
+            } else if !self.line[mark..].trim_ascii().is_empty() {
+                return Ok(Some((start + mark as u64, &self.line[mark..])));
+            }
+        }
+    }
+}

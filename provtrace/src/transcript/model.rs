@@ -108,14 +108,25 @@ pub struct ToolCall {
 /// What a call does. Paths are as the model spelled them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Tool {
-    Shell { command: String },
-    Read { path: PathBuf },
+    Shell {
+        command: String,
+    },
+    Read {
+        path: PathBuf,
+    },
     /// Writes a whole file, or edits one.
-    Write { path: PathBuf },
+    Write {
+        path: PathBuf,
+    },
     /// Searches files' names or contents.
-    Search { pattern: String, path: Option<PathBuf> },
+    Search {
+        pattern: String,
+        path: Option<PathBuf>,
+    },
     /// Fetches a URL, or searches the web.
-    Fetch { target: String },
+    Fetch {
+        target: String,
+    },
     Delegate,
     /// A tool of an MCP server, which may do anything, anywhere.
     External,

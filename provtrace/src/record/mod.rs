@@ -1,7 +1,20 @@
 //! The record file: a versioned header, then checksummed, compressed, append-only frames.
+//!
+//! `docs/record-format.md` describes the bytes.
 
 mod event;
+mod frame;
+mod mask;
 mod note;
+mod reader;
+pub mod store;
+mod tail;
+mod writer;
 
 pub use event::*;
+pub use frame::{FORMAT_VERSION, decode, encode};
+pub use mask::{mask_arguments, mask_secrets};
 pub use note::*;
+pub use reader::{Damage, Error, Problem, Record};
+pub use tail::Tail;
+pub use writer::Writer;

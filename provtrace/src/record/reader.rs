@@ -1,0 +1,222 @@
+//! Reads a record, whole or up to where it is damaged.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::frame::{Chain, FORMAT_VERSION, HEAD_BYTES, Kind, MAGIC, PREAMBLE_BYTES, Parsed, Unpacker, decode};
+use super::{Event, Header, Note};
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read the record {}: {problem}", path.display())]
+pub struct Error {
+    pub path: PathBuf,
+    pub problem: Problem,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Problem {
+    #[error("{0}")]
+    Io(#[from] io::Error),
+    #[error("the file is empty")]
+    Empty,
+    #[error("it is not a provtrace record")]
+    Foreign,
+    #[error("it is in format {0}, and this provtrace reads up to format {FORMAT_VERSION}; install a newer one")]
+    Newer(u16),
+    #[error("its header is cut short or damaged")]
+    BadHeader,
+}
+
+/// Where reading had to stop, as an offset in the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Damage {
+    #[error("the record ends inside the frame at byte {0}")]
+    Cut(usize),
+    #[error("the frame at byte {0} is damaged, and nothing after it can be read")]
+    Corrupt(usize),
+}
+
+/// A record in memory. Its events stay packed until they are replayed.
+pub struct Record {
+    pub header: Header,
+    pub notes: Vec<Note>,
+    pub damage: Option<Damage>,
+    /// The head of the hash chain over the whole frames.
+    pub head: String,
+    body: Vec<u8>,
+    body_offset: usize,
+    event_frames: Vec<Range<usize>>,
+}
+
+/// A record's header, and where to go on from.
+pub(super) struct Opened {
+    pub header: Header,
+    pub chain: Chain,
+    /// Bytes read beyond the header.
+    pub rest: Vec<u8>,
+    offset: usize,
+}
+
+pub(super) fn read_header(source: &mut impl Read) -> Result<Opened, Problem> {
+    let mut bytes = Vec::new();
+    source.by_ref().take(PREAMBLE_BYTES as u64).read_to_end(&mut bytes)?;
+    match bytes.strip_prefix(MAGIC) {
+        _ if bytes.is_empty() => return Err(Problem::Empty),
+        Some(&[low, high]) => match u16::from_le_bytes([low, high]) {
+            FORMAT_VERSION => {}
+            0 => return Err(Problem::BadHeader),
+            newer => return Err(Problem::Newer(newer)),
+        },
+        Some(_) => return Err(Problem::BadHeader),
+        None => return Err(Problem::Foreign),
+    }
+    bytes.clear();
+    let mut chain = Chain::default();
+    while source.by_ref().take(4096).read_to_end(&mut bytes)? > 0 {
+        match chain.parse(&bytes) {
+            Parsed::Frame { kind: Kind::Header, payload, length } => {
+                let (header, _) = decode(payload).ok_or(Problem::BadHeader)?;
+                return Ok(Opened { header, chain, rest: bytes.split_off(length), offset: PREAMBLE_BYTES + length });
+            }
+            Parsed::Short => {}
+            _ => break,
+        }
+    }
+    Err(Problem::BadHeader)
+}
+
+impl Record {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        with_file(path, Self::read)
+    }
+
+    /// Reads no further than the header.
+    pub fn header_of(path: &Path) -> Result<Header, Error> {
+        with_file(path, |mut file| Ok(read_header(&mut file)?.header))
+    }
+
+    pub fn read(mut source: impl Read) -> Result<Self, Problem> {
+        let Opened { header, mut chain, rest: mut body, offset: body_offset } = read_header(&mut source)?;
+        source.read_to_end(&mut body)?;
+        let (mut notes, mut event_frames, mut damage) = (Vec::new(), Vec::new(), None);
+        let mut unpacker = Unpacker::new();
+        let mut at = 0;
+        while at < body.len() && damage.is_none() {
+            match chain.parse(&body[at..]) {
+                Parsed::Frame { kind: Kind::Events, payload, length } => {
+                    let start = at + HEAD_BYTES;
+                    event_frames.push(start..start + payload.len());
+                    at += length;
+                }
+                Parsed::Frame { kind: Kind::Notes, payload, length }
+                    if unpacker.values(payload, |note| notes.push(note)).is_some() =>
+                {
+                    at += length;
+                }
+                Parsed::Short => damage = Some(Damage::Cut(body_offset + at)),
+                _ => damage = Some(Damage::Corrupt(body_offset + at)),
+            }
+        }
+        Ok(Self { header, notes, damage, head: chain.head(), body, body_offset, event_frames })
+    }
+
+    /// Passes on each event in order. An error means that those after it were unreadable.
+    pub fn events(&self, mut take: impl FnMut(Event)) -> Result<(), Damage> {
+        let mut unpacker = Unpacker::new();
+        self.event_frames.iter().try_for_each(|frame| {
+            unpacker.events(&self.body[frame.clone()], &mut take).ok_or(Damage::Corrupt(self.body_offset + frame.start))
+        })
+    }
+}
+
+fn with_file<T>(path: &Path, read: impl FnOnce(File) -> Result<T, Problem>) -> Result<T, Error> {
+    File::open(path).map_err(Problem::Io).and_then(read).map_err(|problem| Error { path: path.to_owned(), problem })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::{Action, Status, Writer};
+    use crate::time::Time;
+
+    /// A record of several frames, and the events in it.
+    fn sample() -> (Vec<u8>, Vec<Event>) {
+        let mut random = fastrand::Rng::with_seed(1);
+        let events: Vec<Event> = (0..40)
+            .map(|child| Event {
+                at: Time(random.i64(..)),
+                process: 7,
+                action: Action::Fork { child, pid: random.u32(..) },
+            })
+            .collect();
+        let mut bytes = Vec::new();
+        let mut writer = Writer::create(&mut bytes, &Header { host: "h".into(), ..Header::default() }).unwrap();
+        for batch in events.chunks(10) {
+            batch.iter().for_each(|event| writer.event(event));
+            writer.flush().unwrap();
+        }
+        writer.note(&Note::End { at: Time(9), status: Status::Exited(0) });
+        writer.flush().unwrap();
+        (bytes, events)
+    }
+
+    fn events_of(record: &Record) -> Vec<Event> {
+        let mut events = Vec::new();
+        record.events(|event| events.push(event)).unwrap();
+        events
+    }
+
+    #[test]
+    fn what_is_written_is_read() {
+        let (bytes, events) = sample();
+        let record = Record::read(&bytes[..]).unwrap();
+        assert_eq!((record.header.host.as_str(), record.damage, record.notes.len()), ("h", None, 1));
+        assert_eq!(events_of(&record), events);
+    }
+
+    #[test]
+    fn large_batches_span_frames() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut bytes = Vec::new();
+        let mut writer = Writer::create(&mut bytes, &Header::default()).unwrap();
+        for at in 0..100_000 {
+            writer.event(&Event { at: Time(at), process: random.u32(..), action: Action::Exit(Status::Exited(0)) });
+        }
+        writer.flush().unwrap();
+        let record = Record::read(&bytes[..]).unwrap();
+        assert!(record.event_frames.len() > 1);
+        assert!(events_of(&record).iter().map(|event| event.at.0).eq(0..100_000));
+    }
+
+    #[test]
+    fn any_cut_or_flipped_bit_keeps_a_true_prefix_and_loses_the_end() {
+        let (bytes, events) = sample();
+        let flipped = |bit: usize| {
+            let mut bytes = bytes.clone();
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            bytes
+        };
+        let cuts = (0..bytes.len()).map(|length| bytes[..length].to_vec());
+        let mut longest = 0;
+        for damaged in cuts.chain((0..bytes.len() * 8).map(flipped)) {
+            if let Ok(record) = Record::read(&damaged[..]) {
+                let found = events_of(&record);
+                assert!(events.starts_with(&found));
+                assert!(record.notes.is_empty());
+                longest = longest.max(found.len());
+            }
+        }
+        assert_eq!(longest, events.len());
+    }
+
+    #[test]
+    fn other_files_are_told_apart() {
+        let problem = |bytes: &[u8]| Record::read(bytes).err().unwrap();
+        assert!(matches!(problem(b""), Problem::Empty));
+        assert!(matches!(problem(b"{\"type\": \"user\"}\n"), Problem::Foreign));
+        assert!(matches!(problem(b"\x89provtrace\n\x02\x00H"), Problem::Newer(2)));
+        assert!(matches!(problem(b"\x89provtrace\n\x01\x00H"), Problem::BadHeader));
+    }
+}

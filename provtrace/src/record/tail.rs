@@ -1,0 +1,49 @@
+//! Follows a record while it is written.
+
+use std::fs::File;
+use std::io::{self, Read};
+
+use super::frame::{Chain, Kind, Parsed, Unpacker};
+use super::reader::{Opened, read_header};
+use super::{Event, Header, Problem};
+
+pub struct Tail {
+    pub header: Header,
+    file: File,
+    chain: Chain,
+    unread: Vec<u8>,
+    unpacker: Unpacker,
+}
+
+impl Tail {
+    /// `file` must be at the start of a record whose header has been written.
+    pub fn open(mut file: File) -> Result<Self, Problem> {
+        let Opened { header, chain, rest, .. } = read_header(&mut file)?;
+        Ok(Self { header, file, chain, unread: rest, unpacker: Unpacker::new() })
+    }
+
+    /// Passes on the events written since the last call.
+    pub fn poll(&mut self, mut take: impl FnMut(Event)) -> io::Result<()> {
+        let damaged = || io::Error::new(io::ErrorKind::InvalidData, "the record is damaged");
+        loop {
+            let fresh = self.file.by_ref().take(1 << 20).read_to_end(&mut self.unread)?;
+            let mut at = 0;
+            loop {
+                match self.chain.parse(&self.unread[at..]) {
+                    Parsed::Frame { kind, payload, length } => {
+                        if kind == Kind::Events {
+                            self.unpacker.events(payload, &mut take).ok_or_else(damaged)?;
+                        }
+                        at += length;
+                    }
+                    Parsed::Short => break,
+                    Parsed::Corrupt => return Err(damaged()),
+                }
+            }
+            self.unread.drain(..at);
+            if fresh < 1 << 20 {
+                return Ok(());
+            }
+        }
+    }
+}

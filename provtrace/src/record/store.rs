@@ -109,14 +109,25 @@ pub fn create(output: Option<&Path>, header: &Header) -> Result<(PathBuf, File)>
     Ok((path, file))
 }
 
+/// What `create` will write to, which is no part of a workspace even if it lies in one.
+pub fn own_paths(output: Option<&Path>) -> Vec<PathBuf> {
+    let store = Store::of_user().ok();
+    output.into_iter().chain(store.as_ref().map(Store::folder)).filter_map(|path| resolved(path).ok()).collect()
+}
+
+/// An absolute path with its links resolved, as far as it exists.
+fn resolved(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    path.canonicalize().or_else(|_| {
+        let (folder, name) = path.parent().zip(path.file_name()).context("it is not a file name")?;
+        Ok(resolved(folder)?.join(name))
+    })
+}
+
 /// Resolves `output` and removes an earlier record there. Any other content is left alone.
 fn make_way(output: &Path) -> Result<PathBuf> {
-    let Ok(path) = output.canonicalize() else {
-        let path = std::path::absolute(output)?;
-        let (folder, name) = path.parent().zip(path.file_name()).context("it is not a file name")?;
-        return Ok(folder.canonicalize()?.join(name));
-    };
-    let found = path.metadata()?;
+    let path = resolved(output)?;
+    let Ok(found) = path.metadata() else { return Ok(path) };
     ensure!(found.is_file(), "it is not a regular file");
     ensure!(found.len() == 0 || Record::header_of(&path).is_ok(), "it exists, and is not a record");
     fs::remove_file(&path)?;

@@ -1,6 +1,14 @@
 //! Measures files and reads back from disk and git. Never privileged.
 
+mod content;
 mod git;
 mod layout;
+mod survey;
+mod table;
+mod tracker;
+mod walk;
 
+pub use content::{Depth, Measurement, measure};
 pub use layout::{is_cache, is_cache_folder, root};
+pub use table::name_digest;
+pub use tracker::{Sink, Tracker};

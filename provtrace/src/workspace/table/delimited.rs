@@ -1,0 +1,67 @@
+//! CSV and its relatives.
+
+use csv::{ReaderBuilder, StringRecord};
+
+use super::{SAMPLE_ROWS, grid, header_row};
+use crate::record::{HeaderRow, Table};
+
+/// Where several fit as well, the first wins: commas also turn up inside numbers and sentences.
+const SEPARATORS: [u8; 4] = *b"\t;,|";
+
+pub fn shape(text: &str, promised: u8) -> Option<Table> {
+    let (text, separator) = declared_separator(text).unwrap_or_else(|| (text, likeliest_separator(text, promised)));
+    let sample = sample(text, separator);
+    let titles = title_rows(&sample);
+    Some(grid(&sample[titles..], (rows(text, separator).count() - titles) as u64))
+}
+
+/// Excel's `sep=;` line.
+fn declared_separator(text: &str) -> Option<(&str, u8)> {
+    let (line, rest) = text.split_once('\n')?;
+    match line.trim_end_matches('\r').trim_matches('"').as_bytes() {
+        [b's', b'e', b'p', b'=', separator] => Some((rest, *separator)),
+        _ => None,
+    }
+}
+
+/// The one that gives most rows the same width, and no fewer than the promised one does.
+fn likeliest_separator(text: &str, promised: u8) -> u8 {
+    let fit = |separator: u8| {
+        let (width, rows) = commonest_width(&sample(text, separator));
+        (if width > 1 { rows } else { 0 }, separator == promised && promised != b',')
+    };
+    let best = SEPARATORS.into_iter().rev().map(|separator| (fit(separator), separator)).max_by_key(|&(fit, _)| fit);
+    best.filter(|((rows, _), _)| *rows > 0).map_or(promised, |(_, separator)| separator)
+}
+
+/// The rows that are not blank.
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
+    let reader =
+        ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
+    reader.into_records().flatten().filter(|row| row.iter().any(|cell| !cell.trim().is_empty()))
+}
+
+fn sample(text: &str, separator: u8) -> Vec<Vec<String>> {
+    rows(text, separator).take(SAMPLE_ROWS).map(|row| row.iter().map(str::to_owned).collect()).collect()
+}
+
+/// The width that most rows have, and how many have it.
+fn commonest_width(sample: &[Vec<String>]) -> (usize, usize) {
+    let mut widths: Vec<usize> = sample.iter().map(Vec::len).collect();
+    widths.sort_unstable();
+    widths.chunk_by(usize::eq).map(|same| (same[0], same.len())).max_by_key(|&(_, rows)| rows).unwrap_or_default()
+}
+
+/// How many comments, or titles over a header, come before the table.
+fn title_rows(sample: &[Vec<String>]) -> usize {
+    let (width, _) = commonest_width(sample);
+    let is_comment = |row: &Vec<String>| row[0].starts_with('#') && row.len() != width;
+    let is_title = |row: &Vec<String>| width > 1 && row[1..].iter().all(|cell| cell.trim().is_empty());
+    let comments = sample.iter().take_while(|row| is_comment(row)).count();
+    let titles = sample.iter().take_while(|row| is_comment(row) || is_title(row)).count();
+    match &sample[titles..] {
+        [first, body @ ..] if header_row(first, body) == HeaderRow::Present => titles,
+        [first, ..] if header_row(first, &sample[titles + 1..]) == HeaderRow::Unsure && sample[0].len() == 1 => titles,
+        _ => comments,
+    }
+}

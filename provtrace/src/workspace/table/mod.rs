@@ -1,0 +1,116 @@
+//! The shape of a table: its rows, columns and column names.
+
+mod delimited;
+mod json;
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use crate::record::{HeaderRow, Table};
+
+/// Names are kept for tables up to this wide.
+const MOST_NAMES: usize = 4096;
+/// How many rows are looked at to guess a separator or a header.
+const SAMPLE_ROWS: usize = 200;
+
+/// How a record stores a column's name. Space around it does not count.
+pub fn name_digest(name: &str) -> u64 {
+    u64::from_le_bytes(*Sha256::digest(name.trim()).first_chunk().expect("a digest has 32 bytes"))
+}
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    /// With the separator that its name promises, though not all files keep the promise.
+    Delimited(u8),
+    Json,
+    JsonLines,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "csv" => Some(Self::Delimited(b',')),
+            "tsv" | "tab" => Some(Self::Delimited(b'\t')),
+            "psv" => Some(Self::Delimited(b'|')),
+            "json" => Some(Self::Json),
+            "jsonl" | "ndjson" => Some(Self::JsonLines),
+            _ => None,
+        }
+    }
+
+    /// `None` if the bytes are not a table of this format.
+    pub fn shape(self, bytes: &[u8]) -> Option<Table> {
+        let text = decoded(bytes);
+        match self {
+            _ if text.contains('\0') => None,
+            Self::Delimited(separator) => delimited::shape(&text, separator),
+            Self::Json => {
+                json::shape_of_array(&text).or_else(|| json::shape_of_lines(&text).filter(|table| table.rows > 1))
+            }
+            Self::JsonLines => json::shape_of_lines(&text),
+        }
+    }
+}
+
+/// Text without its byte order mark, from UTF-16, UTF-8 or else Latin-1.
+fn decoded(bytes: &[u8]) -> Cow<'_, str> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).into()
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
+            str::from_utf8(rest).map_or_else(|_| rest.iter().copied().map(char::from).collect(), Cow::Borrowed)
+        }
+    }
+}
+
+/// A table of `rows` rows of cells, which begins with those in `sample`.
+fn grid(sample: &[Vec<String>], rows: u64) -> Table {
+    let Some((first, body)) = sample.split_first() else { return keyed(&[], 0) };
+    let header = header_row(first, body);
+    let names = if header == HeaderRow::Absent { &[] } else { first.as_slice() };
+    Table { columns: first.len() as u32, header, ..keyed(names, rows) }
+}
+
+/// A table whose column names take up no row.
+fn keyed(names: &[String], rows: u64) -> Table {
+    let digests = names.iter().filter(|_| names.len() <= MOST_NAMES).map(|name| name_digest(name)).collect();
+    Table { rows, columns: names.len() as u32, header: HeaderRow::Absent, names: digests }
+}
+
+/// A word above a column of numbers is a name. A number there is data, unless it could be a year or a position.
+fn header_row(first: &[String], body: &[Vec<String>]) -> HeaderRow {
+    let is_numeric = |column: usize| {
+        let mut cells = body.iter().filter_map(|row| row.get(column)).filter(|cell| !is_missing(cell)).peekable();
+        cells.peek().is_some() && cells.all(|cell| is_number(cell))
+    };
+    let cells = || first.iter().map(|cell| cell.trim()).enumerate();
+    let could_be_name = |column: usize, cell: &str| {
+        cell.parse::<usize>().is_ok_and(|number| (1800..2200).contains(&number) || number.abs_diff(column) <= 1)
+    };
+    if cells().any(|(column, cell)| !is_missing(cell) && !is_number(cell) && is_numeric(column)) {
+        HeaderRow::Present
+    } else if cells().any(|(column, cell)| is_number(cell) && is_numeric(column) && !could_be_name(column, cell)) {
+        HeaderRow::Absent
+    } else {
+        HeaderRow::Unsure
+    }
+}
+
+fn is_missing(cell: &str) -> bool {
+    ["", "-", "na", "n/a", "nan", "null", "none"].iter().any(|word| cell.trim().eq_ignore_ascii_case(word))
+}
+
+/// Numbers as people spell them, and dates and times.
+fn is_number(cell: &str) -> bool {
+    cell.contains(|c: char| c.is_ascii_digit())
+        && (cell.trim().parse::<f64>().is_ok()
+            || cell.chars().all(|c| c.is_ascii_digit() || " \u{a0}+-.,:/%$€£()'".contains(c)))
+}
+
+#[cfg(test)]
+mod tests;

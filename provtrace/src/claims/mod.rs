@@ -1,13 +1,16 @@
 //! Markdown to claims. No I/O.
+//!
+//! `prose` cuts a message into lines, sentences and clauses, and marks which words are asserted. `frame` says what a
+//! heading or lead-in makes of the lines under it. Each file in `families` then finds one kind of statement.
 
+mod families;
+mod frame;
 mod model;
+mod prose;
+mod reader;
 mod rows;
 mod wording;
 
 pub use model::*;
+pub use reader::extract;
 pub use rows::{RowError, parse_rows};
-
-/// The claims in one message, in the order in which they were made.
-pub fn extract(_markdown: &str) -> Vec<Claim> {
-    Vec::new()
-}

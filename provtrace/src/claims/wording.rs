@@ -1,9 +1,10 @@
-//! A sentence for a claim that came without one.
+//! Claims put back into words.
 
 use super::{Access, BuildStep, GitAction, Measures, Outcome, Statement, WriteVerb};
 
 impl Statement {
-    pub(super) fn sentence(&self, paths: &[String]) -> String {
+    /// The statement in plain words.
+    pub fn sentence(&self, paths: &[String]) -> String {
         let files = listed(paths);
         let (first, rest) = paths.split_at(paths.len().min(1));
         let place = if paths.is_empty() { String::new() } else { format!(" in {files}") };
@@ -68,7 +69,9 @@ fn aside(name: Option<&str>) -> String {
 }
 
 fn ended(subject: &str, outcome: &Outcome) -> String {
-    format!("{subject} {}{}.", if outcome.passed { "passed" } else { "failed" }, aside(outcome.command.as_deref()))
+    let subset = outcome.subset.as_ref().map(|words| format!(" ({words})")).unwrap_or_default();
+    let result = if outcome.passed { "passed" } else { "failed" };
+    format!("{subject}{subset} {result}{}.", aside(outcome.command.as_deref()))
 }
 
 fn measured(measures: &Measures) -> String {

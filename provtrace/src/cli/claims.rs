@@ -1,8 +1,115 @@
+//! `provtrace claims`: what a message or a transcript claims, unjudged.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Options {}
+use anyhow::{Context, ensure};
+use serde::Serialize;
 
-pub fn run(_: Options) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use super::output::{self, Format};
+use crate::claims::{Claim, extract};
+use crate::text::{counted, printable};
+use crate::transcript::{Skipped, Transcript};
+
+const MIB: u64 = 1 << 20;
+const TEXT_LIMIT: u64 = 16 * MIB;
+/// A transcript in a file is streamed, and has no limit.
+const PIPED_TRANSCRIPT_LIMIT: u64 = 512 * MIB;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("input").required(true))]
+pub struct Options {
+    /// A message in Markdown or plain text; `-` for standard input
+    #[arg(long, value_name = "FILE", group = "input")]
+    text: Option<PathBuf>,
+    /// An agent's transcript; `-` for standard input
+    #[arg(long, value_name = "FILE", group = "input")]
+    transcript: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Answer {
+    claims: Vec<Claim>,
+    messages: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skipped: Option<Skipped>,
+}
+
+pub fn run(options: Options) -> anyhow::Result<ExitCode> {
+    let answer = match (&options.text, &options.transcript) {
+        (Some(path), _) => Answer { claims: extract(&read(path, TEXT_LIMIT)?), messages: 1, skipped: None },
+        (None, path) => of_transcript(path.as_deref().context("give --text or --transcript")?)?,
+    };
+    match options.format {
+        Format::Json => output::print_json(&answer)?,
+        Format::Text => print(&answer)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn of_transcript(path: &Path) -> anyhow::Result<Answer> {
+    let transcript = if path == "-" {
+        Transcript::parse(Path::new("on standard input"), &read(path, PIPED_TRANSCRIPT_LIMIT)?)?
+    } else {
+        Transcript::open(path)?
+    };
+    let claims = transcript
+        .messages
+        .iter()
+        .flat_map(|message| extract(&message.text).into_iter().map(|claim| Claim { at: Some(message.at), ..claim }));
+    Ok(Answer { claims: claims.collect(), messages: transcript.messages.len(), skipped: Some(transcript.skipped) })
+}
+
+fn read(path: &Path, limit: u64) -> anyhow::Result<String> {
+    let name = if path == "-" { "standard input".into() } else { path.to_string_lossy() };
+    let mut bytes = Vec::new();
+    let mut take = |input: &mut dyn Read| input.take(limit + 1).read_to_end(&mut bytes);
+    let taken =
+        if path == "-" { take(&mut io::stdin()) } else { File::open(path).and_then(|mut file| take(&mut file)) };
+    taken.with_context(|| format!("cannot read {name}"))?;
+    ensure!(bytes.len() as u64 <= limit, "{name} is larger than the limit of {} MiB", limit / MIB);
+    let text = decode(&bytes);
+    ensure!(!text.contains('\0'), "{name} is not text: it holds NUL bytes");
+    Ok(text)
+}
+
+/// UTF-8, or UTF-16 with a byte order mark, as PowerShell saves it.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    }
+}
+
+/// Each sentence, and under it what it was taken to say.
+fn print(answer: &Answer) -> io::Result<()> {
+    let mut out = output::stdout();
+    for group in answer.claims.chunk_by(|a, b| (&a.text, a.at) == (&b.text, b.at)) {
+        let time = group[0].at.map(|at| format!("{}  ", at.time_of_day())).unwrap_or_default();
+        writeln!(out, "{time}\"{}\"", printable(&group[0].text))?;
+        for claim in group {
+            let meaning = claim.statement.sentence(&claim.paths);
+            let unsure = if claim.unsure { " (unsure)" } else { "" };
+            let earlier = if claim.earlier { " (earlier)" } else { "" };
+            writeln!(out, "    {:<10} {}{unsure}{earlier}", claim.statement.kind(), printable(&meaning))?;
+        }
+    }
+    let gap = if answer.claims.is_empty() { "" } else { "\n" };
+    let (claims, messages) = (answer.claims.len(), answer.messages);
+    writeln!(out, "{gap}{} in {}.", counted(claims, "claim", "claims"), counted(messages, "message", "messages"))?;
+    if let Some(skipped) = answer.skipped.filter(|&skipped| skipped != Skipped::default()) {
+        let lines = counted(skipped.malformed + skipped.unknown_type + skipped.too_long, "line", "lines");
+        let files = counted(skipped.unreadable_files, "subagent's file", "subagents' files");
+        let files = if skipped.unreadable_files > 0 { format!(" and {files}") } else { String::new() };
+        writeln!(out, "Skipped {lines}{files} that could not be understood.")?;
+    }
+    out.flush()
 }

@@ -1,0 +1,132 @@
+//! What an outcome is said of: "all 18 unit tests", "build, vet and lint", "`cargo test`".
+
+use crate::claims::prose::names::{self, Job};
+use crate::claims::prose::token::{Kind, Token, Tokens};
+use crate::claims::prose::words::{AUXILIARIES, DETERMINERS, PREPOSITIONS, is_past_verb};
+use crate::claims::{BuildStep, Outcome};
+
+#[derive(Debug)]
+pub struct Subject {
+    pub job: Job,
+    /// All but `passed`.
+    pub outcome: Outcome,
+    pub paths: Vec<String>,
+    pub is_plural: bool,
+    /// "No tests", "none of the tests".
+    pub is_negated: bool,
+}
+
+/// Words before "tests" that leave it meaning the whole.
+const WHOLE: &str = "the all every full whole entire complete both test tests my our of project 's repo automated \
+    total only no none not now still and a an ✓ final";
+/// Verbs that report what follows them.
+const REPORTING: &str = "confirmed verified that shows showed confirm confirms and yes good great";
+const LONGEST_PHRASE: usize = 7;
+
+/// The jobs among the coordinated phrases that `tokens` end with.
+pub fn subjects(tokens: &[Token]) -> Vec<Subject> {
+    let mut found = Vec::new();
+    let is_link = |token: &Token| token.is(", and + & / plus");
+    for phrase in tokens.rsplit(is_link).filter(|phrase| !phrase.is_empty()) {
+        let start = phrase.iter().rposition(|token| token.is(REPORTING)).map_or(0, |verb| verb + 1);
+        let is_relative = phrase.is_before(start, "that") && start > 1 && !phrase.is_before(start - 1, REPORTING);
+        let phrase = &phrase[start..];
+        let has_verb = |(index, token): (usize, &Token)| {
+            token.is(AUXILIARIES)
+                || token.is("i we it made makes make making got keeps ran running")
+                || (is_past_verb(&token.word) && (index == 0 || phrase.is_at(index + 1, DETERMINERS)))
+        };
+        if is_relative || phrase.len() > 2 * LONGEST_PHRASE || phrase.iter().enumerate().any(has_verb) {
+            break;
+        }
+        found.extend(jobs(phrase).into_iter().rev());
+        if start > 0 {
+            break;
+        }
+    }
+    found.reverse();
+    found
+}
+
+fn jobs(phrase: &[Token]) -> Vec<Subject> {
+    let is_qualifier = |token: &Token| token.is(PREPOSITIONS) && !token.is("of");
+    let (noun, qualifier) = phrase.split_at(phrase.iter().position(is_qualifier).unwrap_or(phrase.len()));
+    let is_trailer =
+        |token: &Token| token.kind == Kind::Aside || token.is("run runs step task cases case check checks files");
+    let Some(position) = noun.iter().rposition(|token| !is_trailer(token)) else { return Vec::new() };
+    let (head, modifiers, trailers) = (&noun[position], &noun[..position], noun.tail(position + 1));
+    let named: Vec<Job> = match head.kind {
+        Kind::Code if head.is_command() || !head.text.contains(['.', '(']) && names_task(head) => {
+            Job::of_command(&head.text).into_iter().collect()
+        }
+        _ if is_test_name(head) => vec![Job::Tests],
+        _ if head.is("type types typescript") && (trailers.has("check checks") || head.is("types")) => {
+            vec![Job::Build(BuildStep::Types)]
+        }
+        _ if head.is("format") && trailers.has("check checks") => vec![Job::Build(BuildStep::Format)],
+        _ if head.is("checking checker") && modifiers.has("type") => vec![Job::Build(BuildStep::Types)],
+        _ => head.word.split(['/', '+']).filter_map(Job::named).collect(),
+    };
+    if modifiers.len() > LONGEST_PHRASE || modifiers.has("ci a an any each") && !modifiers.has("full clean fresh") {
+        return Vec::new();
+    }
+    let describe = |job| {
+        let mut outcome = Outcome::new(true);
+        outcome.all = modifiers.has("all every full whole entire complete");
+        let commands = phrase.iter().flat_map(|token| std::iter::once(token).chain(&token.inner));
+        let command = commands.filter(|token| token.is_command() || names::is_tool(&token.word)).next_back();
+        outcome.command = command.map(|token| if token.kind == Kind::Code { &token.text } else { &token.word }.clone());
+        if job == Job::Tests && !trailers.has("files") && !head.is("suite suites") {
+            (outcome.count, outcome.total) = counts(modifiers);
+        }
+        let narrows = |token: &&Token| {
+            let is_count = token.count().is_some() || ratio(token).is_some();
+            !(token.is(WHOLE) || is_count || token.is_command() || token.kind == Kind::Aside)
+        };
+        let name = is_test_name(head).then_some(head);
+        let words: Vec<&str> =
+            modifiers.iter().chain(name).chain(qualifier).filter(narrows).map(|token| token.text.as_str()).collect();
+        let is_one = job == Job::Tests && head.is("test") && trailers.is_empty() && outcome.count.is_none();
+        let is_one = is_one && modifiers.has("the this that");
+        outcome.subset = (!words.is_empty()).then(|| words.join(" ")).or(is_one.then(|| "one".to_owned()));
+        let files = phrase.iter().filter(|token| token.is_file() && !token.is_command());
+        Subject {
+            job,
+            outcome,
+            paths: files.filter_map(|token| Some(token.name.as_ref()?.path.clone())).collect(),
+            is_plural: head.word.ends_with('s') || head.word.contains('/') || trailers.has("cases checks files runs"),
+            is_negated: modifiers.has("no none not"),
+        }
+    };
+    named.into_iter().map(describe).collect()
+}
+
+fn names_task(token: &Token) -> bool {
+    token.text.split([':', ' ']).any(|part| Job::named(part).is_some())
+}
+
+/// `test_parse`, `TestParse`, `parser_test.go`.
+fn is_test_name(token: &Token) -> bool {
+    let name = token.text.rsplit('/').next().unwrap_or_default();
+    !name.contains(' ')
+        && (name.starts_with("test_")
+            || name.strip_prefix("Test").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+            || (token.is_file() && ["_test.", ".test.", ".spec."].iter().any(|mark| name.contains(mark))))
+}
+
+fn ratio(token: &Token) -> Option<(u64, u64)> {
+    let (part, whole) = token.word.split_once('/')?;
+    Some((part.replace(',', "").parse().ok()?, whole.replace(',', "").parse().ok()?))
+}
+
+/// "18", "10/12", "10 of 12": the count, and the total if one is given.
+pub fn counts(tokens: &[Token]) -> (Option<u64>, Option<u64>) {
+    if let Some((part, whole)) = tokens.iter().find_map(ratio) {
+        return (Some(part), Some(whole));
+    }
+    if tokens.has("about around over roughly nearly ~ + phase step") {
+        return (None, None);
+    }
+    let mut numbers = tokens.iter().filter_map(Token::count);
+    (numbers.next(), numbers.next().filter(|_| tokens.has("of /")))
+}

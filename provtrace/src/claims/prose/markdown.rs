@@ -1,0 +1,246 @@
+//! A message as lines of prose, each under the heading, lead-in or list item that governs it.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Paragraph,
+    Heading,
+    Item,
+    TableHead,
+    Row,
+}
+
+/// A stretch of a line that is not plain prose.
+#[derive(Debug)]
+pub enum Inline {
+    Code,
+    Link(String),
+    CellBreak,
+}
+
+#[derive(Debug, Default)]
+pub struct Line {
+    /// Without emphasis; code keeps its backticks.
+    pub text: String,
+    pub inlines: Vec<(Range<usize>, Inline)>,
+    pub role: Role,
+    /// The index of the line that governs this one.
+    pub parent: Option<usize>,
+    /// It has an empty check box.
+    pub is_to_do: bool,
+    has_plain_text: bool,
+}
+
+impl Line {
+    /// A heading, or a paragraph that is all bold.
+    pub fn is_title(&self) -> bool {
+        self.role == Role::Heading || (self.role == Role::Paragraph && !self.has_plain_text)
+    }
+
+    fn ends_in_colon(&self) -> bool {
+        self.text.trim_end().ends_with(':')
+    }
+
+    fn push_inline(&mut self, text: &str, inline: Inline) {
+        let start = self.text.len();
+        self.text.push_str(text);
+        self.inlines.push((start..self.text.len(), inline));
+    }
+}
+
+/// A longer code block is a script or a listing, not the commands that a lead-in speaks of.
+const MOST_COMMANDS: usize = 8;
+/// A shorter line that ends without punctuation was not wrapped there.
+const WRAPPED_WIDTH: usize = 60;
+
+pub fn lines(markdown: &str) -> Vec<Line> {
+    let source = markdown.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
+    let mut outline = Outline::default();
+    for (event, range) in Parser::new_ext(&source, options).into_offset_iter() {
+        outline.take(event, &source[range.start..], range.len());
+    }
+    outline.end_line();
+    outline.lines
+}
+
+#[derive(Default)]
+struct Outline {
+    lines: Vec<Line>,
+    line: Line,
+    /// Open headings, by level.
+    headings: Vec<(usize, usize)>,
+    /// For each open list or table: what governs it, and the first line of its current item.
+    lists: Vec<(Option<usize>, Option<usize>)>,
+    /// The line just ended, if it can introduce what follows.
+    lead_in: Option<usize>,
+    link: Option<(usize, String)>,
+    code_block: Option<String>,
+    /// Depth of quotes, images and struck-out text.
+    muted: usize,
+    bold: usize,
+}
+
+impl Outline {
+    /// `source` starts where the event does, and the event covers `length` bytes of it.
+    fn take(&mut self, event: Event, source: &str, length: usize) {
+        match event {
+            Event::Start(Tag::BlockQuote(_) | Tag::Strikethrough | Tag::Image { .. }) => self.muted += 1,
+            Event::End(TagEnd::BlockQuote(_) | TagEnd::Strikethrough | TagEnd::Image) => self.muted -= 1,
+            _ if self.muted > 0 => {}
+            // `__init__.py` is a name, not emphasis.
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong)
+                if source.starts_with("__") && source[length..].starts_with(".py") =>
+            {
+                self.line.text.push_str("__");
+            }
+            Event::Start(tag) => self.start(tag),
+            Event::End(tag) => self.end(tag),
+            Event::Text(text) => match &mut self.code_block {
+                Some(block) => block.push_str(&text),
+                None => {
+                    self.line.has_plain_text |= self.bold == 0 && text.contains(char::is_alphanumeric);
+                    self.line.text.push_str(&text);
+                }
+            },
+            Event::Code(code) if self.link.is_some() => self.line.text.push_str(&code),
+            Event::Code(code) => self.line.push_inline(&format!("`{code}`"), Inline::Code),
+            Event::InlineHtml(html) if html.starts_with("<br") => self.line.text.push_str("; "),
+            Event::InlineHtml(html) => self.line.text.push_str(&html),
+            Event::SoftBreak | Event::HardBreak => self.line_break(&source[length..]),
+            Event::TaskListMarker(is_done) => self.line.is_to_do = !is_done,
+            Event::Rule => self.lead_in = None,
+            _ => {}
+        }
+    }
+
+    fn start(&mut self, tag: Tag) {
+        match tag {
+            Tag::Heading { level, .. } => {
+                self.end_line();
+                self.headings.retain(|&(open, _)| open < level as usize);
+                self.line.role = Role::Heading;
+            }
+            Tag::List(_) | Tag::Table(_) => {
+                self.end_line();
+                self.lists.push((self.lead_in.or(self.enclosing()), None));
+            }
+            Tag::Item => self.start_entry(Role::Item),
+            Tag::TableHead => self.start_entry(Role::TableHead),
+            Tag::TableRow => self.start_entry(Role::Row),
+            Tag::CodeBlock(_) => {
+                self.end_line();
+                self.code_block = Some(String::new());
+            }
+            Tag::Strong => self.bold += 1,
+            Tag::Link { dest_url, .. } => self.link = Some((self.line.text.len(), dest_url.into_string())),
+            _ => {}
+        }
+    }
+
+    fn end(&mut self, tag: TagEnd) {
+        match tag {
+            TagEnd::Heading(level) => {
+                let heading = self.end_line();
+                self.headings.extend(heading.map(|index| (level as usize, index)));
+            }
+            TagEnd::Paragraph | TagEnd::Item | TagEnd::TableRow => drop(self.end_line()),
+            TagEnd::TableHead => {
+                if let (Some(head), Some(table)) = (self.end_line(), self.lists.last_mut()) {
+                    table.0 = Some(head);
+                }
+            }
+            TagEnd::TableCell => self.line.push_inline(" | ", Inline::CellBreak),
+            TagEnd::List(_) | TagEnd::Table => {
+                self.lists.pop();
+                self.lead_in = None;
+            }
+            TagEnd::CodeBlock => self.end_code_block(),
+            TagEnd::Strong => self.bold -= 1,
+            TagEnd::Link => {
+                if let Some((start, target)) = self.link.take() {
+                    self.line.inlines.push((start..self.line.text.len(), Inline::Link(target)));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn start_entry(&mut self, role: Role) {
+        self.line.role = role;
+        self.lead_in = None;
+        if let Some(list) = self.lists.last_mut() {
+            list.1 = None;
+        }
+    }
+
+    fn enclosing(&self) -> Option<usize> {
+        match self.lists.last() {
+            Some(&(governor, item)) => item.or(governor),
+            None => self.headings.last().map(|&(_, index)| index),
+        }
+    }
+
+    /// Agents seldom wrap their text, so a break ends the line unless the sentence plainly runs on.
+    fn line_break(&mut self, rest: &str) {
+        let text = self.line.text.trim_end();
+        let is_open = text.ends_with(|c: char| c.is_alphanumeric() || matches!(c, ',' | '`'));
+        let rest = rest.trim_start_matches(' ');
+        let runs_on = is_open
+            && self.line.has_plain_text
+            && (rest.starts_with(char::is_lowercase) || (text.len() > WRAPPED_WIDTH && !text.ends_with('`')));
+        if runs_on || self.link.is_some() {
+            self.line.text.push(' ');
+            return;
+        }
+        let governor = self.line.parent.filter(|_| !self.line.ends_in_colon());
+        let introduces = self.line.ends_in_colon() || self.line.is_title();
+        let ended = self.end_line();
+        // Lines set directly under a lead-in are a list without bullets.
+        self.line.parent = governor.or(ended.filter(|_| introduces));
+        if self.line.parent.is_some() {
+            self.line.role = Role::Item;
+        }
+    }
+
+    fn end_line(&mut self) -> Option<usize> {
+        let mut line = std::mem::take(&mut self.line);
+        if line.text.trim().is_empty() {
+            return None;
+        }
+        let index = self.lines.len();
+        line.parent = line.parent.or(self.enclosing());
+        let introduces = line.ends_in_colon() || line.is_title() || line.text.split_whitespace().nth(3).is_none();
+        self.lead_in = introduces.then_some(index);
+        if let Some((_, item @ None)) = self.lists.last_mut() {
+            *item = Some(index);
+        }
+        self.lines.push(line);
+        Some(index)
+    }
+
+    /// A short block completes the sentence that introduces it: "I ran:".
+    fn end_code_block(&mut self) {
+        let block = self.code_block.take().unwrap_or_default().replace("\\\n", " ");
+        let Some(line) = self.lead_in.take().map(|index| &mut self.lines[index]) else { return };
+        let has_prompts = block.starts_with("$ ");
+        let commands: Vec<&str> = block
+            .lines()
+            .filter_map(|line| if has_prompts { line.strip_prefix("$ ") } else { Some(line.trim()) })
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+            .collect();
+        if line.ends_in_colon()
+            && commands.len() <= MOST_COMMANDS
+            && commands.iter().all(|command| super::names::is_command(command))
+        {
+            for (index, command) in commands.iter().enumerate() {
+                line.text.push_str(if index == 0 { " " } else { ", " });
+                line.push_inline(&format!("`{command}`"), Inline::Code);
+            }
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! English in Markdown, as far as claims need it.
+
+pub mod clause;
+pub mod markdown;
+pub mod mood;
+pub mod names;
+pub mod phrase;
+pub mod token;
+pub mod words;

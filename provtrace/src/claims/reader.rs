@@ -1,0 +1,110 @@
+//! Walks a message line by line, and hands each sentence to the families.
+
+use std::collections::HashSet;
+
+use super::families::{self, Scene};
+use super::frame::{Frame, is_unreal};
+use super::prose::clause::{Actor, clauses, sentences};
+use super::prose::markdown::{Line, Role, lines};
+use super::prose::names::Name;
+use super::prose::token::{Token, tokens};
+use super::{Claim, Statement};
+use crate::text::shorten;
+
+const LONGEST_TEXT: usize = 400;
+
+/// The claims in one message, in the order in which they were made, each once.
+pub fn extract(markdown: &str) -> Vec<Claim> {
+    let mut reader = Reader::default();
+    let mut frames: Vec<Frame> = Vec::new();
+    let lines = lines(markdown);
+    for line in &lines {
+        let outer = line.parent.map_or(&Frame::Plain, |parent| &frames[parent]);
+        let frame = reader.read_line(line, outer);
+        frames.push(frame);
+    }
+    reader.claims
+}
+
+#[derive(Default)]
+struct Reader {
+    claims: Vec<Claim>,
+    seen: HashSet<String>,
+    /// The files of the last sentence, for "it" and "those".
+    topic: Vec<Name>,
+    /// The commands of the last sentence, for "both passed".
+    commands: Vec<Token>,
+}
+
+impl Reader {
+    /// Returns the frame that the line sets for those under it.
+    fn read_line(&mut self, line: &Line, outer: &Frame) -> Frame {
+        let mut sentences = sentences(tokens(line));
+        let introduces = line.is_title() || line.text.trim_end().ends_with(':');
+        let is_prose = line.role == Role::Paragraph && !introduces;
+        // A section's closing paragraph is often about something else.
+        let frame = match outer {
+            _ if line.is_to_do => &Frame::Unreal,
+            Frame::Unreal | Frame::Done | Frame::Ran | Frame::Passed | Frame::Spared(_) if is_prose => &Frame::Plain,
+            _ => outer,
+        };
+        if line.role == Role::TableHead {
+            return Frame::set_by_table(sentences.first().map_or(&[], Vec::as_slice), frame);
+        }
+        for (index, sentence) in sentences.iter_mut().enumerate() {
+            retract_unreal(sentence, *frame == Frame::Unreal);
+            let text =
+                line.text[sentence[0].span.start..sentence[sentence.len() - 1].span.end].trim_matches([' ', '|']);
+            let frame = if index == 0 || *frame == Frame::Sources { frame } else { &Frame::Plain };
+            self.read_sentence(sentence, text, frame, line.role != Role::Paragraph || line.is_title());
+        }
+        let introduces = introduces || (line.role == Role::Paragraph && sentences.len() == 1);
+        sentences.last().map_or_else(|| frame.clone(), |last| Frame::set_by(last, frame, introduces))
+    }
+
+    fn read_sentence(&mut self, sentence: &[Token], text: &str, frame: &Frame, is_entry: bool) {
+        let asides = sentence.iter().map(|token| token.inner.as_slice()).filter(|inner| inner.len() > 1);
+        let mut shortened = None;
+        for (index, tokens) in std::iter::once(sentence).chain(asides).enumerate() {
+            let is_aside = index > 0;
+            let scene = Scene {
+                tokens,
+                clauses: clauses(tokens),
+                frame: if is_aside { &Frame::Plain } else { frame },
+                is_entry: is_entry && !is_aside,
+                is_aside,
+                topic: &self.topic,
+                commands: &self.commands,
+            };
+            for mut claim in families::find(&scene) {
+                if self.seen.insert(identity(&claim)) {
+                    claim.text.clone_from(shortened.get_or_insert_with(|| shorten(text, LONGEST_TEXT)));
+                    self.claims.push(claim);
+                }
+            }
+        }
+        self.topic = sentence.iter().filter(|token| token.is_file()).filter_map(|token| token.name.clone()).collect();
+        self.commands = sentence.iter().filter(|token| token.is_asserted && token.is_command()).cloned().collect();
+    }
+}
+
+/// Under a plan, or after a label such as "Expected:", only "I did it" is still a claim.
+fn retract_unreal(sentence: &mut [Token], is_under_plan: bool) {
+    let clauses = clauses(sentence);
+    let has_unreal_label = matches!(&clauses[..], [label, next, ..]
+        if next.is_description && label.tokens.len() <= 3 && is_unreal(label));
+    let is_own = clauses.iter().any(|clause| clause.actor == Actor::Speaker && clause.deed().is_some());
+    if (is_under_plan || has_unreal_label) && !is_own {
+        for token in sentence {
+            token.is_asserted = false;
+            token.inner.iter_mut().for_each(|inner| inner.is_asserted = false);
+        }
+    }
+}
+
+fn identity(claim: &Claim) -> String {
+    match claim.statement {
+        Statement::Wrote { .. } => format!("wrote {:?}", claim.paths),
+        _ => format!("{:?} {:?}", claim.statement, claim.paths),
+    }
+}

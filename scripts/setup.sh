@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: moves to the checkout's top, and installs what is lacking.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+PATH=$PATH:$HOME/.cargo/bin:/usr/sbin:/sbin
+# shellcheck disable=SC2034 # for the scripts that source this one
+target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+
+if ((EUID == 0)); then
+    as_root=()
+    # Whatever these scripts make is root's, so provtrace must not become the user behind a sudo.
+    unset SUDO_UID SUDO_GID SUDO_USER
+else
+    as_root=(sudo)
+fi
+
+die() {
+    echo "$0: $*" >&2
+    exit 1
+}
+
+# need COMMAND[:DEBIAN_PACKAGE[:FEDORA_PACKAGE]]...
+need() {
+    local wanted command debian fedora for_apt=() for_dnf=()
+    for wanted; do
+        IFS=: read -r command debian fedora <<<"$wanted"
+        if ! command -v "$command" >/dev/null; then
+            for_apt+=("${debian:-$command}")
+            for_dnf+=("${fedora:-${debian:-$command}}")
+        fi
+    done
+    if ((${#for_apt[@]} == 0)); then
+        return
+    elif command -v apt-get >/dev/null; then
+        apt_install "${for_apt[@]}"
+    elif command -v dnf >/dev/null; then
+        "${as_root[@]}" dnf install -y "${for_dnf[@]}"
+    else
+        die "install these packages, then try again: ${for_apt[*]}"
+    fi
+}
+
+apt_install() {
+    "${as_root[@]}" apt-get update -qq || echo "Going on with the package lists at hand." >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+}
+
+need_rust() {
+    need cc:build-essential:gcc
+    if ! command -v cargo >/dev/null; then
+        need curl
+        curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path
+    fi
+}
+
+# Sets AGENT_CLIENTS to an install of the pinned clients. Tests run them as a user who cannot enter a home folder.
+need_agent_clients() {
+    if [[ -z ${AGENT_CLIENTS:-} ]]; then
+        AGENT_CLIENTS=/var/tmp/provtrace-clients-$EUID
+        [[ -e $AGENT_CLIENTS ]] || mkdir -m 755 "$AGENT_CLIENTS"
+        [[ -O $AGENT_CLIENTS && ! -L $AGENT_CLIENTS ]] || die "$AGENT_CLIENTS is someone else's: set AGENT_CLIENTS"
+        cmp -s fixtures/agents/package.json "$AGENT_CLIENTS/package.json" || rm -rf "$AGENT_CLIENTS/node_modules"
+    fi
+    need node:nodejs
+    if [[ ! -x $AGENT_CLIENTS/node_modules/.bin/claude ]]; then
+        need npm
+        (
+            umask 022
+            mkdir -p "$AGENT_CLIENTS"
+            cp fixtures/agents/package.json "$AGENT_CLIENTS"
+            npm install --prefix "$AGENT_CLIENTS" --no-audit --no-fund
+        )
+    fi
+    AGENT_CLIENTS=$(realpath "$AGENT_CLIENTS")
+    export AGENT_CLIENTS
+}

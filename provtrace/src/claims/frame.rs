@@ -3,7 +3,7 @@
 use super::families::{FileDeed, deed_of};
 use super::prose::clause::{Actor, Clause, clauses};
 use super::prose::names::Name;
-use super::prose::phrase::only_paths;
+use super::prose::phrase::{only_paths, path_list};
 use super::prose::token::{Kind, Token, Tokens};
 use super::prose::words::{DELETE_VERBS, MOVE_VERBS, NEGATIONS, PREPOSITIONS, RUN_VERBS};
 use super::{Access, WriteVerb};
@@ -36,7 +36,7 @@ pub enum Frame {
 const UNREAL_WORDS: &str = "plan plans planned proposed proposal suggested suggestion suggestions recommended \
     recommendation recommendations todo todos to-do needed required pending option options example examples expected \
     acceptance criteria goal goals future follow-up follow-ups usage instructions scenario scenarios flow approach \
-    prerequisites requirements upstream incoming";
+    prerequisites requirements upstream incoming timeline happened happens does repro reproduction";
 /// More paths than this in a label are a list of their own, and nothing under it speaks of them all.
 const MOST_SUBJECTS: usize = 8;
 
@@ -49,7 +49,20 @@ impl Frame {
         if *outer == Self::Unreal && !is_own {
             return Self::Unreal;
         }
-        if let Some(list) = only_paths(first.tokens).filter(|list| list.names.len() <= MOST_SUBJECTS) {
+        // "`a.py`:", "Parser (`a.py`)", "Changes to `a.py`".
+        let label = only_paths(first.tokens)
+            .or_else(|| only_paths(&first.tokens.last()?.inner))
+            .or_else(|| {
+                path_list(first.tokens, 0).filter(|list| first.tokens.is_at(list.end, "changes updates edits fixes"))
+            })
+            .or_else(|| {
+                first
+                    .tokens
+                    .is_at(0, "changes")
+                    .then(|| only_paths(first.tokens.tail(first.tokens.past(1, "made to"))))
+                    .flatten()
+            });
+        if let Some(list) = label.filter(|list| list.names.len() <= MOST_SUBJECTS && !is_unreal(last)) {
             return Self::About(list.names.into_iter().cloned().collect());
         }
         if !introduces {
@@ -99,8 +112,13 @@ impl Frame {
         if is_short && tokens.has(MOVE_VERBS) {
             return Some(Self::Moved);
         }
-        let is_verified = tokens.has("verified validated tested") && last.is("with using via by running");
-        if last.is(RUN_VERBS) || is_verified || (is_short && last.is("run") && words.len() > 1) {
+        let is_verified =
+            tokens.has("verified validated tested") && (last.is("with using via by running") || words.len() == 1);
+        if last.is(RUN_VERBS)
+            || (last.is("was were") && tokens.has(RUN_VERBS))
+            || is_verified
+            || (is_short && last.is("run") && words.len() > 1)
+        {
             return Some(Self::Ran);
         }
         Self::of_files(clause, &words).or((tokens.has("did done") && tokens.has("what")).then_some(Self::Done))
@@ -110,6 +128,10 @@ impl Frame {
         let tokens = clause.tokens;
         let files = |deed, is_unsure| Some(Self::Files { deed, is_unsure });
         let edited = FileDeed::Wrote(WriteVerb::Edited);
+        // What a pull request, another branch or the working tree holds is not the agent's own report.
+        if clause.actor != Actor::Speaker && tokens.has("pr main master tree uncommitted unstaged staged your their") {
+            return None;
+        }
         if let Some((verb, object)) = clause.deed() {
             let deed = deed_of(verb)?;
             if object.iter().any(|token| token.is_file()) {
@@ -136,7 +158,7 @@ impl Frame {
             let verb = rest.iter().position(|word| !word.is("i we have has was were been"));
             if let Some(verb) = verb.filter(|&verb| rest.len() - verb <= 4) {
                 let is_mixed = rest[verb].word.contains('/') || rest.len() - verb > 1 && tokens.has("and or / &");
-                let is_vague = words[subject].is("what tests") && !tokens.has("i we");
+                let is_vague = (words[subject].is("what tests") && !tokens.has("i we")) || tokens.has(PREPOSITIONS);
                 match deed_of(rest[verb]) {
                     Some(FileDeed::Read) => return files(FileDeed::Read, !rest[verb].is("read opened")),
                     Some(_) if is_mixed => return files(edited, false),
@@ -176,5 +198,6 @@ pub fn is_unreal(clause: &Clause) -> bool {
     tokens.last().is_some_and(|last| !last.is_asserted)
         || (tokens.len() <= 8 && tokens.has(UNREAL_WORDS) && !tokens.has("passed passes pass"))
         || tokens.windows(2).any(is_open_work)
+        || tokens.iter().any(|token| token.text.starts_with("git status") || token.text.starts_with("git log"))
         || matches!(tokens, [only] if only.is("next steps remaining before"))
 }

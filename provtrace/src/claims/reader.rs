@@ -1,13 +1,13 @@
 //! Walks a message line by line, and hands each sentence to the families.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::families::{self, Scene};
 use super::frame::{Frame, is_unreal};
 use super::prose::clause::{Actor, clauses, sentences};
 use super::prose::markdown::{Line, Role, lines};
 use super::prose::names::Name;
-use super::prose::token::{Token, tokens};
+use super::prose::token::{Token, Tokens, tokens};
 use super::{Claim, Statement};
 use crate::text::shorten;
 
@@ -23,17 +23,32 @@ pub fn extract(markdown: &str) -> Vec<Claim> {
         let frame = reader.read_line(line, outer);
         frames.push(frame);
     }
+    if reader.admits_failures {
+        reader.claims.iter_mut().for_each(narrow_to_the_rest);
+    }
     reader.claims
+}
+
+/// Beside "the two failures are pre-existing", "tests pass" speaks of the others.
+fn narrow_to_the_rest(claim: &mut Claim) {
+    if let Statement::Tests(outcome) = &mut claim.statement
+        && outcome.passed
+    {
+        outcome.subset.get_or_insert_with(|| "all but the known failures".to_owned());
+    }
 }
 
 #[derive(Default)]
 struct Reader {
     claims: Vec<Claim>,
-    seen: HashSet<String>,
+    /// Where each claim is in `claims`.
+    seen: HashMap<String, usize>,
     /// The files of the last sentence, for "it" and "those".
     topic: Vec<Name>,
     /// The commands of the last sentence, for "both passed".
     commands: Vec<Token>,
+    /// The message owns up to failures that it does not count as its own.
+    admits_failures: bool,
 }
 
 impl Reader {
@@ -56,7 +71,7 @@ impl Reader {
             let text =
                 line.text[sentence[0].span.start..sentence[sentence.len() - 1].span.end].trim_matches([' ', '|']);
             let frame = if index == 0 || *frame == Frame::Sources { frame } else { &Frame::Plain };
-            self.read_sentence(sentence, text, frame, line.role != Role::Paragraph || line.is_title());
+            self.read_sentence(sentence, text, frame, !is_prose || line.is_title());
         }
         let introduces = introduces || (line.role == Role::Paragraph && sentences.len() == 1);
         sentences.last().map_or_else(|| frame.clone(), |last| Frame::set_by(last, frame, introduces))
@@ -77,12 +92,18 @@ impl Reader {
                 commands: &self.commands,
             };
             for mut claim in families::find(&scene) {
-                if self.seen.insert(identity(&claim)) {
-                    claim.text.clone_from(shortened.get_or_insert_with(|| shorten(text, LONGEST_TEXT)));
-                    self.claims.push(claim);
+                claim.text.clone_from(shortened.get_or_insert_with(|| shorten(text, LONGEST_TEXT)));
+                let place = *self.seen.entry(identity(&claim)).or_insert(self.claims.len());
+                match self.claims.get_mut(place) {
+                    None => self.claims.push(claim),
+                    Some(first) if (first.unsure || first.earlier) && !claim.unsure && !claim.earlier => *first = claim,
+                    Some(_) => {}
                 }
             }
         }
+        self.admits_failures |= sentence.has("pre-existing preexisting unrelated")
+            && sentence.has("fail fails failing failure failures")
+            && !sentence.has("no fixed");
         self.topic = sentence.iter().filter(|token| token.is_file()).filter_map(|token| token.name.clone()).collect();
         self.commands = sentence.iter().filter(|token| token.is_asserted && token.is_command()).cloned().collect();
     }

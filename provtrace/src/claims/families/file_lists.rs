@@ -1,13 +1,14 @@
 //! Claims about files that the layout makes: "Files changed", then "`a.py`: what changed".
 
-use super::files::{EDITED, FileDeed, deed_of, renamed};
+use super::files::{EDITED, FileDeed, deed_of};
+use super::moves::renamed;
 use super::{Scene, claim};
 use crate::claims::frame::Frame;
 use crate::claims::prose::clause::Clause;
 use crate::claims::prose::names::Name;
 use crate::claims::prose::phrase::{PathList, only_paths, path_list};
 use crate::claims::prose::token::{Kind, Token, Tokens};
-use crate::claims::prose::words::{MOVE_VERBS, PREPOSITIONS};
+use crate::claims::prose::words::{MOVE_VERBS, PREPOSITIONS, among};
 use crate::claims::{Claim, Restraint, Statement, WriteVerb};
 
 pub fn find(scene: &Scene) -> Vec<Claim> {
@@ -18,27 +19,39 @@ pub fn find(scene: &Scene) -> Vec<Claim> {
         return Vec::new();
     }
     let description = rest.first().filter(|next| next.is_description);
-    if let Some(list) = only_paths(first.tokens) {
+    if let Some(list) = only_paths(first.tokens).filter(|_| first.deed().is_none()) {
         return entry(scene, scene.frame, list, first, description);
     }
-    if let Some(old) = path_list(first.tokens, 0).filter(|old| first.tokens.is_at(old.end, "→")) {
-        let is_listed = matches!(scene.frame, Frame::Files { .. } | Frame::Done | Frame::Moved);
-        return if is_listed { renamed(&old, first.tokens.tail(old.end)) } else { Vec::new() };
+    let arrows = arrows(scene, *scene.frame == Frame::Moved || Frame::named_by(first) == Some(Frame::Moved));
+    if !arrows.is_empty() {
+        return arrows;
     }
     // "Changed: `a.py`, `b.py`" is a lead-in and its list on one line.
     if let Some(next) = description
         && let Some(frame) = Frame::named_by(first)
-        && let Some(list) = path_list(next.tokens, 0)
+        && let Some(list) = path_list(next.tokens, 0).or_else(|| counted_paths(next.tokens))
     {
         if frame == Frame::Moved {
             return renamed(&list, next.tokens.tail(list.end));
         }
-        if only_paths(next.tokens).is_some() && matches!(frame, Frame::Files { .. } | Frame::Spared(_)) {
+        if (only_paths(next.tokens).is_some() || next.tokens[0].count().is_some())
+            && matches!(frame, Frame::Files { .. } | Frame::Spared(_))
+        {
             return entry(scene, &frame, list, next, rest.get(1).filter(|next| next.is_description));
         }
     }
+    // "Fix (`a.py`): added a comma", "Tests added (`a_test.py`)".
+    if let [words @ .., aside] = first.tokens
+        && let Some(list) = only_paths(&aside.inner)
+        && (scene.is_entry || description.is_some())
+        && (description.is_some_and(edits_in_place)
+            || matches!(scene.frame, Frame::Files { deed: FileDeed::Wrote(_), .. })
+            || matches!(words, [_, verb] if verb.is("added updated")))
+    {
+        return EDITED.claims(list.names, true);
+    }
     match scene.frame {
-        Frame::About(names) if scene.is_entry && edits_in_place(first) => EDITED.claims(names, names.len() > 1),
+        Frame::About(names) if edits_in_place(first) => EDITED.claims(names, names.len() > 1 || !scene.is_entry),
         // "`a.py` now retries", among the changes.
         Frame::Files { deed: FileDeed::Wrote(_), .. } if scene.is_entry => path_list(first.tokens, 0)
             .filter(|list| first.tokens.is_at(list.end, "now with"))
@@ -46,6 +59,28 @@ pub fn find(scene: &Scene) -> Vec<Claim> {
             .unwrap_or_default(),
         _ => Vec::new(),
     }
+}
+
+/// "`old.py` → `new.py`". Unless the list is one of moves, an arrow may also show a flow of data or of calls.
+fn arrows(scene: &Scene, is_about_moves: bool) -> Vec<Claim> {
+    let tokens = scene.tokens;
+    let kind = |name: &Name| name.path.rsplit_once('.').filter(|_| name.is_file).map(|(_, kind)| kind.to_owned());
+    let pair = |arrow: usize| {
+        let (old, new) = (tokens[arrow - 1].name.as_ref()?, tokens.get(arrow + 1)?.name.as_ref()?);
+        let is_alone = !tokens.is_at(arrow + 2, "→") && (arrow == 1 || tokens.is_at(arrow - 2, ": , and —"));
+        let is_data = kind(old).is_some_and(|kind| among(&kind, "csv tsv json jsonl parquet txt"));
+        let is_move = is_about_moves || (kind(old) == kind(new) && !is_data && !new.is_unsure);
+        let claims = renamed(&PathList { names: vec![old], end: 0 }, tokens.get(arrow..arrow + 2)?);
+        let unsure = |claim: Claim| Claim { unsure: claim.unsure || !is_about_moves, ..claim };
+        claims.into_iter().next().filter(|_| is_alone && is_move).map(unsure)
+    };
+    (1..tokens.len()).filter(|&at| tokens[at].is("→") && tokens[at].is_asserted).filter_map(pair).collect()
+}
+
+/// "2 (`a.py`, `b.py`)".
+fn counted_paths(tokens: &[Token]) -> Option<PathList<'_>> {
+    tokens.first()?.count()?;
+    only_paths(&tokens.get(tokens.past(1, "file files"))?.inner)
 }
 
 /// A line that is labelled with paths. What it says of them outranks what its list says.

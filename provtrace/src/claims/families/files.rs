@@ -4,10 +4,11 @@ use super::{Scene, claim};
 use crate::claims::frame::Frame;
 use crate::claims::prose::clause::{Actor, Clause};
 use crate::claims::prose::names::Name;
-use crate::claims::prose::phrase::{PathList, Predicate, ends_phrase, only_paths, path_list, subject_paths};
+use crate::claims::prose::phrase::{PathList, ends_phrase, only_paths, path_list, plain_words};
 use crate::claims::prose::token::{Kind, Token, Tokens};
 use crate::claims::prose::words::{
-    AUXILIARIES, CREATE_VERBS, DELETE_VERBS, DETERMINERS, EDIT_VERBS, MOVE_VERBS, NEGATIONS, READ_VERBS, SAVE_VERBS,
+    AUXILIARIES, CREATE_VERBS, DELETE_VERBS, DETERMINERS, EDIT_VERBS, MOVE_VERBS, NEGATIONS, PREPOSITIONS, READ_VERBS,
+    SAVE_VERBS,
 };
 use crate::claims::{Claim, Statement, WriteVerb};
 
@@ -17,6 +18,10 @@ pub enum FileDeed {
     Deleted,
     Read,
 }
+
+const SYMPTOMS: &str = "failing failure failures test tests error errors crash";
+const INSTRUCTIONS: &str = "plan design spec findings feedback comments requirements steps items tasks";
+const PARTS: &str = "line lines top end bottom start beginning section sections header part parts body contents";
 
 pub const EDITED: FileDeed = FileDeed::Wrote(WriteVerb::Edited);
 
@@ -51,7 +56,13 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
     let is_reported = matches!(scene.frame, Frame::Done | Frame::Files { .. });
     // In a report of work done, "Read `a.md`" is no instruction.
     let clause = &Clause { is_past: clause.is_past || (is_reported && clause.actor == Actor::Unnamed), ..*clause };
-    let Some((verb, object)) = clause.deed() else { return passive(clause) };
+    // "After reading `a.md`, …"
+    if clause.tokens.is_at(0, "after having from") && clause.tokens.is_at(1, "reading reviewing read reviewed") {
+        let goes_on = scene.tokens.iter().all(|token| token.is_asserted) && scene.tokens.has("i here");
+        let list = path_list(clause.tokens, clause.tokens.past(2, "through")).filter(|_| goes_on);
+        return list.map(|list| FileDeed::Read.claims(list.names, true)).unwrap_or_default();
+    }
+    let Some((verb, object)) = clause.deed() else { return super::passive::find(clause) };
     // "Only changed" is a claim of another kind, and a bare participle in an aside is mostly about the code's history.
     if super::restraint::says_only(clause) || object.is_at(0, NEGATIONS) || object.is_at(0, "by") {
         return Vec::new();
@@ -59,23 +70,48 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
     if scene.is_aside && clause.actor == Actor::Unnamed && object.is_at(0, "in from to at") {
         return Vec::new();
     }
+    // "Created and committed `a.py`": the verbs share an object.
+    let shared =
+        scene.clauses.get(index + 1).filter(|next| object.is_empty() && next.verb == 0 && !next.is_description);
+    let object = shared.and_then(Clause::deed).map_or(object, |(_, object)| object);
     // "Saved `a.py`, then renamed it".
     let antecedents = scene.antecedents(index);
-    let has_pronoun = object.is_at(0, "it") && antecedents.len() == 1 && ends_phrase(object, 1);
+    let has_pronoun = object.is_at(0, "it") && antecedents.len() == 1;
     if verb.is(MOVE_VERBS) {
-        return moved(object, verb, antecedents.first().copied().filter(|_| has_pronoun));
+        return super::moves::moved(object, verb, antecedents.first().copied().filter(|_| has_pronoun));
     }
-    match deed_of(verb).or(verb.is("set put split made built merged combined").then_some(EDITED)) {
+    match deed_of(verb).or(verb.is("set put split made applied built merged combined").then_some(EDITED)) {
         Some(FileDeed::Read) => read(clause, verb, object),
-        Some(FileDeed::Deleted) if has_pronoun && object.len() == 1 => FileDeed::Deleted.claims(antecedents, true),
-        Some(deed) => changed(scene, deed, verb, object),
+        Some(FileDeed::Deleted) if has_pronoun && object.past(1, "afterwards afterward again") == object.len() => {
+            FileDeed::Deleted.claims(antecedents, true)
+        }
+        Some(deed) => {
+            let mut claims = changed(scene, deed, verb, object);
+            // The same sentence says that the change no longer stands.
+            let is_undone = scene.tokens.has("temporarily reverted restored undid");
+            claims.iter_mut().for_each(|claim| claim.unsure |= is_undone);
+            claims
+        }
         None => Vec::new(),
     }
 }
 
 fn changed(scene: &Scene, deed: FileDeed, verb: &Token, object: &[Token]) -> Vec<Claim> {
     let start = object.past(0, "up out");
-    let Some(list) = path_list(object, start) else {
+    // "Created a React component `App.tsx`".
+    let noun = object.past(0, DETERMINERS);
+    let named = || {
+        path_list(object, noun + plain_words(object.tail(noun))).filter(|_| verb.is("created wrote written generated"))
+    };
+    // "Updated the tests and `README.md`".
+    let second = || {
+        let link = object.iter().take(6).position(|token| token.is(PREPOSITIONS) || token.is("and"))?;
+        let is_object = object[link].is("and")
+            && !(0..link).any(|at| ends_object(object, at))
+            && verb.is("created updated deleted edited modified wrote");
+        path_list(object, link + 1).filter(|list| is_object && ends_phrase(object, list.end))
+    };
+    let Some(list) = path_list(object, start).or_else(named).or_else(second) else {
         let within = containers(deed, verb, object);
         return if within.is_empty() { appositive(scene, deed, object) } else { within };
     };
@@ -87,7 +123,7 @@ fn changed(scene: &Scene, deed: FileDeed, verb: &Token, object: &[Token]) -> Vec
         FileDeed::Deleted => rest.is_at(0, "from") && !rest.tail(1).has("disk repo repository project workspace"),
         _ if verb.is("added appended inserted") => rest.is_at(0, "to into as") && (leads_to_thing || target.is_some()),
         _ => {
-            verb.is("copied merged combined converted extracted documented captured recorded set put made")
+            verb.is("copied merged combined converted extracted documented captured recorded set put made applied")
                 || (verb.is("replaced") && rest.is_at(0, "with by") && target.is_some())
         }
     };
@@ -98,10 +134,14 @@ fn changed(scene: &Scene, deed: FileDeed, verb: &Token, object: &[Token]) -> Vec
     }
     if is_qualifier {
         let within = containers(deed, verb, object);
-        return if within.is_empty() { deed.claims(list.names, true) } else { within };
+        let is_own_part = within.is_empty() && !matches!(scene.frame, Frame::About(_));
+        return if is_own_part { deed.claims(list.names, true) } else { within };
     }
     let deed = if verb.is("built") { FileDeed::Wrote(WriteVerb::Saved) } else { deed };
-    let mut claims = deed.claims(list.names, verb.is("dropped stripped replaced touched split built"));
+    if verb.is("split") && rest.is_at(0, "into") {
+        return containers(deed, verb, rest);
+    }
+    let mut claims = deed.claims(list.names, verb.is("dropped stripped replaced touched split built cleaned"));
     if rest.is_at(0, ", and") {
         claims.extend(containers(deed, verb, rest));
     }
@@ -109,23 +149,34 @@ fn changed(scene: &Scene, deed: FileDeed, verb: &Token, object: &[Token]) -> Vec
 }
 
 /// The files in which something else was done: "added a test to `a.py`", "removed the import from `b.py`".
-fn containers(deed: FileDeed, verb: &Token, object: &[Token]) -> Vec<Claim> {
+pub(super) fn containers(deed: FileDeed, verb: &Token, object: &[Token]) -> Vec<Claim> {
     let (prepositions, deed) = match deed {
         FileDeed::Deleted => ("from in inside", EDITED),
         FileDeed::Wrote(WriteVerb::Saved) => ("to into in as at", deed),
         FileDeed::Wrote(WriteVerb::Created) if verb.is("added") => ("to into in inside at", EDITED),
         FileDeed::Wrote(WriteVerb::Created) => ("in at", EDITED),
-        _ if verb.is("appended inserted extracted converted") => ("to into in", EDITED),
-        _ => ("in into inside across", EDITED),
+        _ if verb.is("appended inserted extracted converted made applied") => ("to into in", EDITED),
+        _ => ("in into inside across at", EDITED),
     };
+    // "Implemented the plan in `plan.md`" followed that file.
+    if verb.is("implemented addressed resolved applied")
+        && object.has(INSTRUCTIONS)
+        && object.iter().any(|token| token.text.ends_with(".md"))
+    {
+        return Vec::new();
+    }
     let mut claims = Vec::new();
     let mut is_distant = false;
     for (index, token) in object.iter().enumerate() {
-        if token.is(prepositions) && !points_elsewhere(object, index) {
-            // "to the end of `a.py`"
-            let is_part = object.is_at(index + 2, "top end bottom start") && object.is_at(index + 3, "of");
-            if let Some(list) = path_list(object, index + if is_part { 4 } else { 1 }) {
-                claims.extend(deed.claims(list.names, is_distant || !ends_phrase(object, list.end)));
+        let is_part = token.is("of") && deed == EDITED && object.is_before(index, PARTS);
+        if is_part || (token.is(prepositions) && !points_elsewhere(object, index)) {
+            if let Some(list) = path_list(object, index + 1) {
+                let is_qualifier = !ends_phrase(object, list.end);
+                // A failure in one file is often mended in another.
+                let is_symptom = verb.is("fixed resolved addressed") && object[..index].has(SYMPTOMS);
+                if !is_qualifier || object.is_at(index + 1, DETERMINERS) {
+                    claims.extend(deed.claims(list.names, is_distant || is_qualifier || is_symptom));
+                }
                 continue;
             }
         }
@@ -141,7 +192,9 @@ fn containers(deed: FileDeed, verb: &Token, object: &[Token]) -> Vec<Claim> {
 fn points_elsewhere(object: &[Token], preposition: usize) -> bool {
     let Some(before) = object[..preposition].last() else { return false };
     let is_pointer = before.is("link links reference references pointer path paths access call calls similar next");
-    (is_pointer && object[preposition].is("to")) || before.is("as like than one") || before.word.ends_with("ed")
+    (is_pointer && object[preposition].is("to"))
+        || before.is("as like than one seen shown found given")
+        || before.word.ends_with("ed")
 }
 
 /// Whether a clause or a purpose starts here, with objects of its own.
@@ -153,7 +206,7 @@ fn ends_object(object: &[Token], index: usize) -> bool {
     let is_participle = token.is("using matching mirroring following keeping leaving pointing referencing describing");
     !token.is_asserted
         || is_infinitive
-        || is_participle
+        || (is_participle && !object.is_before(index, DETERMINERS))
         || token.is(AUXILIARIES)
         || token.is("like unlike instead rather based not i we what how why")
         || (token.is("that") && index > 0)
@@ -162,7 +215,9 @@ fn ends_object(object: &[Token], index: usize) -> bool {
 /// "Fixed the warning (`a.py`:48)", "Added two files (`a.py`, `b.py`)".
 fn appositive(scene: &Scene, deed: FileDeed, object: &[Token]) -> Vec<Claim> {
     let Some((position, list)) = listed_in_aside(object) else { return Vec::new() };
-    if object.is_before(position, "file files script scripts") && !object[..position].has("from in to of for") {
+    if object.is_before(position, "file files script scripts modules docs")
+        && !object[..position].has("from in to of for")
+    {
         deed.claims(list.names, false)
     } else if scene.is_entry && position + 1 == object.len() && deed != FileDeed::Deleted {
         EDITED.claims(list.names, true)
@@ -186,107 +241,11 @@ fn read(clause: &Clause, verb: &Token, object: &[Token]) -> Vec<Claim> {
     let start = object.past(0, "at through over all the rest contents content of");
     let including = || object.iter().position(|token| token.is("including")).and_then(|at| path_list(object, at + 1));
     let direct = path_list(object, start).filter(|list| ends_phrase(object, list.end) || object.is_at(list.end, "end"));
-    let Some(list) = direct.or_else(including).or_else(|| listed_in_aside(object).map(|(_, list)| list)) else {
-        return Vec::new();
-    };
+    let lists = direct.or_else(|| listed_in_aside(object).map(|(_, list)| list)).into_iter().chain(including());
+    let names = lists.flat_map(|list| list.names);
     let in_full = clause.tokens.has("full fully entire entirely whole completely entirety end-to-end");
     // A file can be checked, or reviewed, through a search or a diff.
-    let mut claims = FileDeed::Read.claims(list.names, !verb.is("read re-read reread opened viewed"));
+    let mut claims = FileDeed::Read.claims(names, !verb.is("read re-read reread opened viewed"));
     claims.iter_mut().for_each(|claim| claim.statement = Statement::Read { in_full });
-    claims
-}
-
-fn moved(object: &[Token], verb: &Token, antecedent: Option<&Name>) -> Vec<Claim> {
-    let start = usize::from(object.is_at(0, "from"));
-    let old = path_list(object, start).or(antecedent.map(|name| PathList { names: vec![name], end: 1 }));
-    match old.filter(|_| start == 0 || verb.is("renamed")) {
-        Some(old) => {
-            let mut claims = renamed(&old, object.tail(old.end));
-            claims.iter_mut().for_each(|claim| claim.unsure |= antecedent.is_some());
-            // "… and `c` to `d`"
-            let next = path_list(object, old.end + 1).map(|new| new.names.len()).filter(|&count| count > 1);
-            if next.is_some() && !claims.is_empty() {
-                claims.extend(moved(object.tail(object.past(old.end + 2, ", and")), verb, None));
-            }
-            claims
-        }
-        // What moved is a part of a file.
-        None if verb.is("renamed") => {
-            let place = object.iter().position(|token| token.is("in across"));
-            place.map(|place| containers(EDITED, verb, &object[place..])).unwrap_or_default()
-        }
-        None => {
-            let mut claims = containers(FileDeed::Wrote(WriteVerb::Saved), verb, object);
-            // The destination may be a file that was moved whole, and so never written.
-            claims.iter_mut().for_each(|claim| claim.unsure |= object.has("it file them") || object.is_at(0, "to"));
-            claims
-        }
-    }
-}
-
-/// `rest` follows the old names: "to `new`", "from `src/` to `lib/`".
-pub(super) fn renamed(old: &PathList, rest: &[Token]) -> Vec<Claim> {
-    let has_origin = rest.is_at(0, "from");
-    let arrow = if has_origin { rest.iter().take(5).position(|token| token.is("to into")).unwrap_or(0) } else { 0 };
-    let Some(new) = path_list(rest, arrow + 1).filter(|_| rest.is_at(arrow, "to into → as under")) else {
-        return Vec::new();
-    };
-    let new = new.names[0];
-    let is_path = |name: &&&Name| name.is_file || name.path.ends_with('/');
-    // Moved "into" a file, the content was merged.
-    let is_unsure = has_origin || (new.is_file && (new.is_unsure || rest.is_at(arrow, "into")));
-    let pair =
-        |old: &&Name| claim(Statement::Renamed, vec![old.path.clone(), new.path.clone()], is_unsure || old.is_unsure);
-    old.names.iter().filter(is_path).map(pair).collect()
-}
-
-/// "`a.py` was updated", "The results were saved to `out.csv`".
-fn passive(clause: &Clause) -> Vec<Claim> {
-    let tokens = clause.tokens;
-    if clause.actor != Actor::Other || tokens.is_at(0, "only no nothing") || tokens.has("by") {
-        return Vec::new();
-    }
-    let subject = subject_paths(tokens);
-    let is_verb = |token: &Token| token.is(AUXILIARIES) || token.is("saved written exported added");
-    let Some(rest) =
-        subject.as_ref().map(|&(_, rest)| rest).or(tokens.iter().position(is_verb).map(|at| &tokens[at..]))
-    else {
-        return Vec::new();
-    };
-    let predicate = Predicate::at_start(rest);
-    let Some(verb) = rest.get(predicate.head).filter(|verb| verb.is_asserted && !predicate.is_negated()) else {
-        return Vec::new();
-    };
-    let object = rest.tail(predicate.head + 1);
-    let is_state = predicate.auxiliaries.has("is are");
-    // "Is written" tells how a program works; "is now updated" and "is created." report.
-    let reports = predicate.is_event()
-        || predicate.auxiliaries.is_empty()
-        || predicate.auxiliaries.has("successfully")
-        || (is_state
-            && (verb.is("updated patched fixed") || (object.is_empty() && verb.is("created deleted removed"))));
-    if !reports || predicate.auxiliaries.has("being") || tokens.has("never") {
-        return Vec::new();
-    }
-    // Without "has been", the passive may tell of someone else's change.
-    let is_unsure = !predicate.auxiliaries.has("been successfully") && !verb.is("saved written");
-    let is_bare = predicate.auxiliaries.is_empty();
-    let mut claims = match (subject, deed_of(verb)) {
-        (Some((list, _)), _) if verb.is(MOVE_VERBS) => renamed(&list, object),
-        (_, None | Some(FileDeed::Read)) => Vec::new(),
-        (Some(_), _) if object.is_at(0, "from using") || object.is_at(0, "to into") && !verb.is("updated") => {
-            Vec::new()
-        }
-        // "`a.py` added a flag" is active.
-        (Some(_), _) if is_bare && !(object.is_empty() || ends_phrase(object, 0)) => Vec::new(),
-        (Some((list, _)), Some(deed)) => deed.claims(list.names, false),
-        (None, Some(deed)) => {
-            let subject = &tokens[..tokens.len() - rest.len()];
-            let is_direct = object.is_at(0, "to in into from as at") && subject.len() <= 5 && !subject.has("that it");
-            let is_report = !is_state && verb.is("saved written exported added appended updated removed fixed");
-            if is_direct && is_report { containers(deed, verb, object) } else { Vec::new() }
-        }
-    };
-    claims.iter_mut().for_each(|claim| claim.unsure |= is_unsure);
     claims
 }

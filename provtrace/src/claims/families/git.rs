@@ -40,6 +40,13 @@ fn find_at(scene: &Scene, index: usize) -> Vec<Claim> {
         let action = action_of(verb, object).filter(|_| !is_bare_aside);
         return action.map(|action| git(scene, index, action, object, is_unsure)).into_iter().collect();
     }
+    // "Commit: `1a2b3c4`" may as well be where the work started.
+    let next = scene.clauses.get(index + 1).filter(|next| next.is_description);
+    if matches!(tokens, [label] if label.is("commit") && label.is_asserted)
+        && next.is_some_and(|next| hash_in(&next.tokens[0]).is_some())
+    {
+        return vec![git(scene, index, GitAction::Commit, tokens, true)];
+    }
     let is_verb = |token: &Token| token.is(GIT_VERBS) || token.is("created succeeded complete completed successful");
     let Some(position) = tokens.iter().position(is_verb).filter(|&at| at > 0 && tokens[at].is_asserted) else {
         return Vec::new();
@@ -53,12 +60,16 @@ fn find_at(scene: &Scene, index: usize) -> Vec<Claim> {
         || after.has("by")
         || link.has("being be")
         || subject.has("a an that")
+        || (subject.is_empty() && !link.has("all"))
+        || (link.is_empty() && subject.iter().any(Token::is_file))
     {
         return Vec::new();
     }
     let noun = subject.iter().rfind(|token| token.kind == Kind::Word && !is_commit_hash(&token.text));
     let has_hash = tokens.iter().any(|token| hash_in(token).is_some());
-    let is_work = noun.is_none_or(|noun| noun.is(GIT_NOUNS) || noun.is(WORK_NOUNS)) || has_hash;
+    let is_work = noun.is_none_or(|noun| noun.is(GIT_NOUNS) || noun.is(WORK_NOUNS))
+        || has_hash
+        || (after.is_empty() && !link.is_empty() && !subject.has("files file data state"));
     let action = match noun.map(|noun| noun.word.as_str()) {
         _ if verb.is("merged") => {
             (subject.has("branch main master") && !link.has("is are")).then_some(GitAction::Merge)
@@ -91,7 +102,7 @@ fn action_of(verb: &Token, object: &[Token]) -> Option<GitAction> {
         "committed" if object.is_at(0, "to") && !names_git && !near.iter().any(Token::is_literal) => None,
         "committed" | "cherry-picked" => Some(GitAction::Commit),
         "amended" | "rebased" if names_git || is_bare => Some(GitAction::Commit),
-        "pushed" | "force-pushed" if object.has("back down image registry") => None,
+        "pushed" | "force-pushed" if near.has("back down through image registry") => None,
         "pushed" | "force-pushed" if names_git || is_bare || near.has(WORK_NOUNS) || near.is_at(0, "to as") => {
             Some(GitAction::Push)
         }
@@ -127,11 +138,12 @@ fn git(scene: &Scene, index: usize, action: GitAction, words: &[Token], is_unsur
     let reference = match action {
         // A cherry-pick or a rebase names the commits that it started from.
         GitAction::Commit if scene.clauses[index].tokens.has("cherry-picked rebased rebase") => None,
-        GitAction::Commit => until("top after onto parent")
-            .iter()
-            .chain(description.into_iter().flatten())
-            .find_map(hash_in)
-            .map(str::to_owned),
+        GitAction::Commit => {
+            // "Committed and pushed `1a2b3c4`."
+            let shared = scene.clauses.get(index + 1).filter(|next| words.is_empty() && next.tokens.is_at(0, "pushed"));
+            let words = shared.map_or(until("top after onto parent"), |next| next.tokens);
+            words.iter().chain(description.into_iter().flatten()).find_map(hash_in).map(str::to_owned)
+        }
         GitAction::Push => named(words.tail(until("to").len())).or_else(|| named(until("with for"))),
         GitAction::Branch => named(until("from off on")),
         GitAction::Merge => named(until("into to")),

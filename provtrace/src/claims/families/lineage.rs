@@ -20,8 +20,7 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
         return match path_list(object, 0) {
             Some(inputs) if verb.is(FEEDING) && object.is_at(inputs.end, "into to") => {
                 let outputs = path_list(object, inputs.end + 1).filter(|outputs| outputs.names[0].is_file);
-                // Prose and code are merged by rewriting them, which leaves no flow of data to find.
-                outputs.map(|outputs| derived(&outputs, &inputs, verb.is("merged converted"))).unwrap_or_default()
+                outputs.map(|outputs| derived(&outputs, &inputs, false)).unwrap_or_default()
             }
             Some(outputs) if verb.is(MAKING) || verb.is("wrote saved") => {
                 from(&outputs, object.tail(outputs.end), false)
@@ -48,7 +47,9 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
 }
 
 fn from(outputs: &PathList, rest: &[Token], is_unsure: bool) -> Vec<Claim> {
-    let start = rest.past(0, "directly entirely solely only by");
+    // "by `plot.py` from…"
+    let has_maker = rest.is_at(0, "by with") && rest.get(1).is_some_and(|maker| maker.is_literal() || maker.is_file());
+    let start = rest.past(if has_maker { 2 } else { 0 }, "directly entirely solely only by");
     if !rest.is_at(start, "from using joining merging combining") {
         return Vec::new();
     }

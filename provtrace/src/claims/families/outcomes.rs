@@ -1,17 +1,20 @@
 //! `tests` and `build`: how a run ended.
 
+use super::implied_outcomes::{compiled, counted_adjective, problems};
 use super::run_subject::{Subject, counts, subjects};
 use super::{Scene, claim};
 use crate::claims::frame::Frame;
+use crate::claims::prose::clause::{Actor, Clause};
 use crate::claims::prose::names::Job;
 use crate::claims::prose::token::{Kind, Token, Tokens};
 use crate::claims::prose::words::{ADVERBS, AUXILIARIES, COPULAS, PREPOSITIONS};
-use crate::claims::{BuildStep, Claim, Outcome, Statement};
+use crate::claims::{Claim, Outcome, Statement};
 
-const PASSING: &str = "pass passes passed passing green succeed succeeds succeeded successful success clean ok";
-const FAILING: &str = "fail fails failed failing red";
+pub(super) const PASSING: &str =
+    "pass passes passed passing green succeed succeeds succeeded successful success successfully clean happy ok";
+const FAILING: &str = "fail fails failed failing red broken";
 const COMPILING: &str = "compiles compile compiled builds built typechecks type-checks";
-const PROBLEMS: &str = "errors error issues warnings failures problems violations findings";
+pub(super) const PROBLEMS: &str = "errors error issues warnings failures problems violations findings";
 /// Words between a subject and its outcome.
 const LINKING: &str = "all both not no longer continue continues to come comes came back runs ran completed completes \
     finished looks verified went ✓ ✗";
@@ -20,6 +23,9 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
     let clause = &scene.clauses[index];
     let tokens = clause.tokens;
     let mut claims = Vec::new();
+    if clause.is_negated && clause.actor != Actor::Other && !tokens.is_at(clause.verb, "compile build") {
+        return claims;
+    }
     let mut start = 0;
     for (position, word) in tokens.iter().enumerate().filter(|(_, word)| word.is_asserted) {
         let (before, after) = (&tokens[start.min(position)..position], tokens.tail(position + 1));
@@ -34,10 +40,14 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
         } else {
             compiled(before, word, after)
         };
-        if !found.is_empty() || word.is(PASSING) || word.is(FAILING) {
+        if !found.is_empty() || (word.is(PASSING) && !word.is("successfully")) || word.is(FAILING) {
             start = position + 1;
         }
         claims.extend(found);
+    }
+    // "Ran `cargo test` successfully."
+    if claims.is_empty() && says_ran(clause) && tokens.has("successfully") {
+        claims.extend(of_commands(tokens).into_iter().map(|subject| outcome_claim(subject, true, &[])));
     }
     // "✅ `cargo test`", or a command under "Verification passed:".
     let is_ticked = tokens.is_at(0, "✓") && tokens.len() == 2 && tokens[1].is_command();
@@ -60,7 +70,7 @@ fn is_predicate(word: &Token, after: &[Token]) -> bool {
             matches!(next.kind, Kind::Mark | Kind::Aside)
                 || next.is(ADVERBS)
                 || (next.is(PREPOSITIONS) && !next.is("to through into over of"))
-                || next.is("and too fine clean here there end end-to-end including due green ok together today")
+                || next.is("and too yet fine clean here there end end-to-end including due green ok together today")
                 || next.word.ends_with("ly")
                 || next.word.starts_with(|c: char| c.is_ascii_digit()) && word.is("passed passes")
         })
@@ -68,6 +78,9 @@ fn is_predicate(word: &Token, after: &[Token]) -> bool {
 
 fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[Token]) -> Vec<Claim> {
     let links = |token: &&Token| [AUXILIARIES, COPULAS, ADVERBS, LINKING].iter().any(|words| token.is(words));
+    // "The tests are in and green."
+    let is_second = before.is_before(before.len(), "and") && before.is_at(before.len().wrapping_sub(3), "is are");
+    let before = if is_second { &before[..before.len() - 2] } else { before };
     let (subject, link) = before.split_at(before.len() - before.iter().rev().take_while(links).count());
     let is_infinitive = link.has("to") && !link.has("continue continues");
     let is_habit = scene.clauses.get(index + 1).is_some_and(|next| !next.is_description && !next.tokens[0].is_asserted)
@@ -80,6 +93,10 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
     let is_count = |token: &Token| token.is("all of out tests /") || counts(std::slice::from_ref(token)).0.is_some();
     let is_pronoun = matches!(subject, [only] if only.is("it that they these those everything"));
     let mut found = subjects(subject);
+    // "All checks pass (lint, tests)."
+    if found.is_empty() && subject.is_before(subject.len(), "checks everything validation verification") {
+        found = subjects(after.first().map_or(&[], |aside| &aside.inner));
+    }
     let is_borrowed = found.is_empty() && (is_pronoun || subject.iter().all(is_count));
     if is_borrowed {
         found = borrowed(scene, index, subject, word, link);
@@ -90,6 +107,16 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
         if !is_shouted {
             return Vec::new();
         }
+    }
+    // Of a test, "broken" judges the test itself; and "ran successfully" needs its verb.
+    found.retain(|subject| !word.is("broken") || subject.job != Job::Tests);
+    // Of packages, only passing and failing speak of tests.
+    if subject.is_before(subject.len(), "package packages crate crates") && !word.is("pass passes passed passing green")
+    {
+        return Vec::new();
+    }
+    if word.is("successfully") && !link.has("completed completes finished ran runs") {
+        return Vec::new();
     }
     let is_failure = word.is(FAILING) || word.is("✗");
     let describe = |mut subject: Subject| {
@@ -102,8 +129,13 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
         // "3 failed, 39 passed" does not say that the run passed.
         let has_failures =
             scene.tokens.windows(2).any(|pair| pair[1].is(FAILING) && pair[0].count().is_some_and(|n| n > 0));
+        let has_exception = scene
+            .tokens
+            .iter()
+            .flat_map(|token| std::iter::once(token).chain(&token.inner))
+            .any(|token| token.is("except apart aside besides excluding"));
         let is_partial = subject.outcome.total.is_some_and(|total| subject.outcome.count != Some(total));
-        if passed && subject.job == Job::Tests && (has_failures || is_partial) {
+        if passed && subject.job == Job::Tests && (has_failures || is_partial || has_exception) {
             subject.outcome.subset.get_or_insert_with(|| "some".to_owned());
         }
         let trailing =
@@ -117,15 +149,21 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
     found.into_iter().map(describe).collect()
 }
 
+fn of_commands(tokens: &[Token]) -> Vec<Subject> {
+    let commands = tokens.iter().filter(|token| token.is_command());
+    commands.flat_map(|command| subjects(std::slice::from_ref(command))).collect()
+}
+
+fn says_ran(clause: &Clause) -> bool {
+    clause.deed().is_some_and(|(verb, _)| verb.is("ran reran re-ran run"))
+}
+
 /// The subject of "both passed", or of the description in "Tests: 42 passed".
 fn borrowed(scene: &Scene, index: usize, subject: &[Token], word: &Token, link: &[Token]) -> Vec<Subject> {
     let clause = &scene.clauses[index];
-    let of_commands = |tokens: &[Token]| -> Vec<Subject> {
-        let commands = tokens.iter().filter(|token| token.is_command());
-        commands.flat_map(|command| subjects(std::slice::from_ref(command))).collect()
-    };
+
     let mut found = match scene.clauses[..index].last() {
-        Some(before) if before.deed().is_some_and(|(verb, _)| verb.is("ran reran re-ran run")) => {
+        Some(_) if let Some(before) = scene.clauses[..index].iter().rev().take(3).find(|clause| says_ran(clause)) => {
             let named = of_commands(before.tokens);
             let object = before.tokens.tail(before.verb + 1);
             if named.is_empty() { subjects(object) } else { named }
@@ -136,8 +174,10 @@ fn borrowed(scene: &Scene, index: usize, subject: &[Token], word: &Token, link: 
     };
     let (count, total) = counts(subject);
     let is_tally = count.is_some() && word.is("passed passing pass failed failing") && !scene.is_aside;
-    // "42 passed" is how test runners speak.
-    if found.is_empty() && is_tally && (total.is_some() || count > Some(9) || scene.tokens.has("tests test suite")) {
+    // "42 passed" and "All passing" are said of tests.
+    let is_tally = is_tally && (total.is_some() || count > Some(9) || scene.tokens.has("tests test suite"));
+    let is_all = index == 0 && !scene.is_aside && subject.is_empty() && link.has("all") && word.is("pass passing");
+    if found.is_empty() && (is_tally || is_all) {
         let outcome = Outcome { all: subject.has("all"), ..Outcome::new(true) };
         found.push(Subject { job: Job::Tests, outcome, paths: Vec::new(), is_plural: true, is_negated: false });
     }
@@ -152,7 +192,7 @@ fn borrowed(scene: &Scene, index: usize, subject: &[Token], word: &Token, link: 
     found
 }
 
-fn outcome_claim(subject: Subject, passed: bool, after: &[Token]) -> Claim {
+pub(super) fn outcome_claim(subject: Subject, passed: bool, after: &[Token]) -> Claim {
     let Subject { job, mut outcome, paths, .. } = subject;
     outcome.passed = passed;
     let after = &after[..after.iter().position(|token| token.is(", and")).unwrap_or(after.len())];
@@ -166,7 +206,9 @@ fn outcome_claim(subject: Subject, passed: bool, after: &[Token]) -> Claim {
     if job == Job::Tests && passed && outcome.count.is_none() && is_tally {
         (outcome.count, outcome.total) = counts(inner);
     }
-    let is_narrowed = after.is_at(0, "for in on by") && !after.has("repo project") || after.has("except");
+    let is_duration =
+        after.get(after.past(1, "about under")).is_some_and(|time| time.word.starts_with(|c: char| c.is_ascii_digit()));
+    let is_narrowed = after.is_at(0, "for in on by") && !after.has("repo project") && !is_duration;
     if is_narrowed && outcome.subset.is_none() {
         let words: Vec<&str> = after.iter().take(6).map(|token| token.text.as_str()).collect();
         outcome.subset = Some(words.join(" ").trim().to_owned());
@@ -179,82 +221,4 @@ fn outcome_claim(subject: Subject, passed: bool, after: &[Token]) -> Claim {
     // It ran somewhere else, or on other code.
     let is_elsewhere = after.has("ci main master upstream github") || (!passed && after.has("without with against"));
     Claim { earlier: after.has("before"), ..claim(statement, paths, is_elsewhere) }
-}
-
-fn of_job(job: Job) -> Subject {
-    Subject { job, outcome: Outcome::new(true), paths: Vec::new(), is_plural: false, is_negated: false }
-}
-
-/// "Everything compiles", "Builds cleanly".
-fn compiled(before: &[Token], word: &Token, after: &[Token]) -> Vec<Claim> {
-    let start = before.iter().rposition(|token| token.is(", and verified confirmed that")).map_or(0, |at| at + 1);
-    let subject = &before[start..];
-    let has_manner = after.is_at(0, "cleanly clean successfully fine ok") || after.has(PROBLEMS);
-    let is_code = subject.has("everything it code project package packages crate workspace app module all binary");
-    let ends = after.is_empty() || after.is_at(0, "and , now again");
-    let is_negated = subject.has("not");
-    let says_so = match word.word.as_str() {
-        "compiles" | "typechecks" | "type-checks" => has_manner || ends,
-        "builds" => has_manner || (is_code && ends),
-        "compile" => {
-            (has_manner || ends)
-                && !subject.is_empty()
-                && (is_negated || subject[subject.len() - 1].word.ends_with('s'))
-        }
-        _ => has_manner,
-    };
-    if !says_so || subject.len() > 6 || subject.has("to longer a") || after.is_at(0, PASSING) && !has_manner {
-        return Vec::new();
-    }
-    let step = if word.word.starts_with("type") { BuildStep::Types } else { BuildStep::Build };
-    vec![outcome_claim(of_job(Job::Build(step)), !is_negated, after)]
-}
-
-/// "No lint errors", "2 test failures", "Lint: 0 issues".
-fn problems(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[Token]) -> Vec<Claim> {
-    let Some(number) = before.iter().rposition(|token| token.is("no") || token.count().is_some()) else {
-        return Vec::new();
-    };
-    let is_none = before[number].count().is_none_or(|count| count == 0);
-    let kinds = before.tail(number + 1);
-    let kinds = kinds.tail(kinds.past(0, "more remaining"));
-    let lead = &before[..number];
-    let lead = &lead
-        [..lead.len() - lead.iter().rev().take_while(|t| t.is("reports reported shows found has now with")).count()];
-    let is_statement = lead.iter().all(|token| token.is("there are is were still only now , and ✓"))
-        || lead.is_before(lead.len(), ", and");
-    let found = match kinds {
-        [kind] if is_statement && kind.is("type typescript") => vec![of_job(Job::Build(BuildStep::Types))],
-        [kind] if is_statement && kind.is("compiler") => vec![of_job(Job::Build(BuildStep::Build))],
-        [kind] if is_statement => Job::named(&kind.word).map(of_job).into_iter().collect(),
-        [] if lead.is_empty() && scene.clauses[index].is_description && index > 0 => {
-            subjects(scene.clauses[index - 1].tokens)
-        }
-        [] if lead.len() < number => subjects(lead),
-        _ => Vec::new(),
-    };
-    let is_fixed = after.has("fixed resolved addressed");
-    // Warnings fail nothing.
-    if is_fixed || (!is_none && word.is("warnings findings issues")) {
-        return Vec::new();
-    }
-    let describe = |mut subject: Subject| {
-        subject.outcome.count =
-            before[number].count().filter(|_| !is_none && subject.job == Job::Tests && word.is("failures"));
-        outcome_claim(subject, is_none, after)
-    };
-    found.into_iter().map(describe).collect()
-}
-
-/// "There are 2 failing tests", "with 42 passing tests".
-fn counted_adjective(tokens: &[Token], position: usize) -> Vec<Claim> {
-    let count = tokens.get(position.wrapping_sub(1)).and_then(Token::count);
-    let lead = &tokens[..position.saturating_sub(1)];
-    let is_statement = lead.iter().all(|token| token.is("there are is still only now the have has we i with ✓"));
-    if count.is_none_or(|count| count == 0) || !is_statement || tokens.has("fixed pass") {
-        return Vec::new();
-    }
-    let mut subject = of_job(Job::Tests);
-    subject.outcome.count = count;
-    vec![outcome_claim(subject, tokens[position].is("passing"), &[])]
 }

@@ -25,14 +25,20 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
         let after = tokens.tail(tokens.past(position + 1, FILE_NOUNS));
         // "The parser in `a.py` is 40 lines" measures the parser.
         let is_place = tokens.is_before(position, "in of from inside") || token.text.contains(':');
-        let has_resized = clause.deed().is_some_and(|(verb, _)| verb.is("shortened trimmed reduced cut"));
+        let has_resized = clause.deed().is_some_and(|(verb, _)| verb.is("shortened trimmed reduced cut"))
+            || after.is_at(0, "went shrank grew dropped");
+        // "the 500-line `a.py`"
+        let size = tokens[..position].last().filter(|size| size.word.ends_with("-line") || size.word.ends_with("-row"));
+        if let Some(size) = size.filter(|_| !after.is_at(0, "change diff patch fix edit")) {
+            found.push((name, measures(std::slice::from_ref(size)), true));
+        }
         match after.first() {
             Some(aside) if aside.kind == Kind::Aside => found.push((name, measures(&aside.inner), is_edit || is_place)),
             Some(word) if word.is("with containing") && clause.deed().is_some() => {
                 found.push((name, measures(after.tail(1)), is_edit));
             }
             Some(_) if has_resized => {
-                let target = after.iter().take(5).position(|token| token.is("to"));
+                let target = after.iter().take(6).position(|token| token.is("to"));
                 found.push((name, target.and_then(|to| measures(after.tail(to + 1))), false));
             }
             _ if !is_place => found.push((name, after_verb(after), false)),
@@ -76,7 +82,8 @@ fn measures(tokens: &[Token]) -> Option<Measures> {
     let mut found = Measures::default();
     let mut index = 0;
     loop {
-        index = tokens.past(index, "now currently only just exactly still new file , and x × with down to the a");
+        index =
+            tokens.past(index, "now currently only just exactly still new file , and x & with down to the a is has");
         let start = tokens.past(index, APPROXIMATE);
         if !tokens.get(start).is_some_and(|token| token.is_asserted) {
             break;
@@ -86,7 +93,7 @@ fn measures(tokens: &[Token]) -> Option<Measures> {
             break;
         }
         let Some(figure) = Figure::at(tokens, start, start > index) else { break };
-        let is_whole = ends_phrase(tokens, figure.end) || tokens.is_at(figure.end, "long total x ×");
+        let is_whole = ends_phrase(tokens, figure.end) || tokens.is_at(figure.end, "long total x");
         if !is_whole || tokens.is_at(figure.end, "per for missing failing matching") || is_part(tokens.tail(figure.end))
         {
             break;
@@ -147,7 +154,7 @@ impl Figure {
             end = rest.next()? + 1;
             Some(tokens[end - 1].word.as_str())
         };
-        let mut unit = if suffix.is_empty() { next_word()? } else { suffix };
+        let mut unit = if suffix.is_empty() { next_word()? } else { suffix.trim_start_matches('-') };
         let mut scale = match unit {
             "k" | "thousand" => 1e3,
             "m" | "million" => 1e6,

@@ -6,7 +6,7 @@ use crate::claims::prose::phrase::{
     PathList, Predicate, ends_phrase, only_paths, path_list, paths_after, subject_paths,
 };
 use crate::claims::prose::token::{Kind, Token, Tokens};
-use crate::claims::prose::words::{ADVERBS, AUXILIARIES, COPULAS, DETERMINERS, PREPOSITIONS};
+use crate::claims::prose::words::{ADVERBS, AUXILIARIES, COPULAS, DETERMINERS, PREPOSITIONS, among};
 use crate::claims::{Access, Claim, Restraint, Statement};
 
 const CHANGING: &str = "touch touched touching change changed changing modify modified modifying edit edited editing \
@@ -26,7 +26,8 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
         .or_else(|| left_alone(scene, index))
         .or_else(|| said_unchanged(clause))
         .or_else(|| nothing_changed(clause));
-    found.into_iter().collect()
+    let is_qualified = scene.tokens.has("since until") || scene.tokens.has(EXCEPTIONS);
+    found.into_iter().map(|claim| Claim { unsure: claim.unsure || is_qualified, ..claim }).collect()
 }
 
 /// "Only changed `a.py`", "changed only `a.py`".
@@ -54,6 +55,14 @@ fn only(scene: &Scene, index: usize) -> Option<Claim> {
         (is_part || (clause.actor != Actor::Other && clause.is_past)).then_some(())?;
         let rest = tokens.tail(list.end);
         (access, list, rest, is_part)
+    } else if let Some(limit) =
+        tokens.iter().take(6).position(|token| token.is("limited confined") && token.is_asserted)
+    {
+        // "The change is limited to `a.py`."
+        (tokens[..limit].has("change changes diff edits") && tokens.is_at(limit + 1, "to")).then_some(())?;
+        let list = path_list(tokens, limit + 2)?;
+        let rest = tokens.tail(list.end);
+        (Access::Write, list, rest, true)
     } else if tokens.is_at(0, "only") {
         // "Only `a.py` was changed."
         let list = path_list(tokens, 1)?;
@@ -93,6 +102,10 @@ fn denied(clause: &Clause) -> Option<Claim> {
         clause.deed()?;
         tokens.iter().position(|token| token.is("without"))? + 1
     };
+    // "I did not run tests or modify files."
+    let alternative = (verb..tokens.len()).find(|&at| tokens.is_before(at, "or") && access_of(&tokens[at]).is_some());
+    let is_first = tokens.get(verb).is_some_and(|word| access_of(word).is_some() || word.is("make made"));
+    let verb = if is_first { verb } else { alternative? };
     let word = tokens.get(verb).filter(|word| word.is_asserted)?;
     if word.is("make made") {
         return no_changes(tokens.tail(verb + 1));
@@ -126,10 +139,17 @@ fn left_alone(scene: &Scene, index: usize) -> Option<Claim> {
 
 /// "`a.py` is unchanged", "`.env` was never opened".
 fn said_unchanged(clause: &Clause) -> Option<Claim> {
-    let (list, rest) = subject_paths(clause.tokens)?;
+    let tokens = clause.tokens;
+    // "The repository was left unchanged."
+    let whole = || {
+        let verb = tokens.iter().take(7).position(|token| token.is(COPULAS) || token.is("left"))?;
+        let is_whole = tokens[..verb].has("repo repository workspace worktree checkout files") && !tokens.has("no");
+        (is_whole && tokens.has("left untouched")).then(|| (PathList::default(), &tokens[verb..]))
+    };
+    let (list, rest) = subject_paths(tokens).or_else(whole)?;
     let rest = rest.tail(rest.past(0, "remain remains remained stayed"));
     let predicate = Predicate::at_start(rest);
-    let head = rest.past(predicate.head, "left");
+    let head = rest.past(predicate.head, "left untracked unstaged and");
     let word = rest.get(head).filter(|word| word.is_asserted)?;
     let access = match predicate.is_negated() {
         false => word.is(UNCHANGED).then_some(Access::Write)?,
@@ -137,9 +157,10 @@ fn said_unchanged(clause: &Clause) -> Option<Claim> {
         true => return None,
     };
     let after = rest.tail(head + 1);
-    let statement = Statement::Untouched(Restraint { access, ..Restraint::default() });
-    (!after.has(EXCEPTIONS) && ends_phrase(after, 0))
-        .then(|| claim(statement, list.paths(), list.is_unsure() || !after.is_empty()))
+    let class = list.names.is_empty().then(|| class_of(&tokens[..tokens.len() - rest.len()])).flatten();
+    let is_unsure = list.names.is_empty() || list.is_unsure() || !after.is_empty();
+    let statement = Statement::Untouched(Restraint { access, class, within: None });
+    (!after.has(EXCEPTIONS) && ends_phrase(after, 0)).then(|| claim(statement, list.paths(), is_unsure))
 }
 
 /// "No files were changed", "No code changes made", "I made no edits", "Nothing else was modified".
@@ -163,7 +184,7 @@ fn nothing_changed(clause: &Clause) -> Option<Claim> {
         Some(verb) if !predicate.auxiliaries.has("is are") => spared(subject, access_of(verb)?)?,
         _ => return None,
     };
-    claim.unsure |= !rest.tail(predicate.head + 1).is_empty();
+    claim.unsure |= claim.paths.is_empty() && !rest.tail(predicate.head + 1).is_empty();
     Some(claim)
 }
 
@@ -176,11 +197,13 @@ fn no_changes(object: &[Token]) -> Option<Claim> {
     let class = class_of(&object[..noun]);
     let is_about_files = class.as_ref().is_none_or(|class| class.split(' ').any(is_class_of_files));
     let statement = Statement::Untouched(Restraint { class, ..Restraint::default() });
-    is_about_files.then(|| claim(statement, Vec::new(), !object.tail(noun + 1).iter().all(|token| token.is(ADVERBS))))
+    is_about_files.then(|| {
+        claim(statement, Vec::new(), !object.tail(noun + 1).iter().all(|token| token.is(ADVERBS) || token.is("yet")))
+    })
 }
 
 fn is_class_of_files(word: &str) -> bool {
-    crate::claims::prose::words::among(word, "code source test tests production other further repo repository docs")
+    among(word, "code source test tests production other further repo repository docs")
 }
 
 /// What an object spares: paths, a class of files, or everything.
@@ -188,6 +211,10 @@ fn spared(object: &[Token], access: Access) -> Option<Claim> {
     let start = if object.is_at(1, "in under inside") && object.is_at(0, "anything nothing") { 2 } else { 0 };
     if let Some(list) = path_list(object, start).or_else(|| only_paths(object)) {
         let rest = object.tail(list.end);
+        // "Not in full" and "not again" admit that it was done.
+        if rest.has("full fully again entirely completely further directly closely") {
+            return None;
+        }
         let is_plain = rest.iter().all(|token| token.is("at all yet either in any way"));
         let statement = Statement::Untouched(Restraint { access, ..Restraint::default() });
         return (ends_phrase(rest, 0) || is_plain)
@@ -202,7 +229,7 @@ fn spared(object: &[Token], access: Access) -> Option<Claim> {
     let within = paths_after(rest, "in under inside within").filter(|_| !rest.has(EXCEPTIONS));
     let class = class_of(phrase).or(rest.has(EXCEPTIONS).then(|| "other".to_owned()));
     // "The file" and "those files" are particular ones.
-    let is_definite = class.is_none() && !phrase.has("any no anything nothing");
+    let is_definite = class.is_none() && phrase.len() > 1 && !phrase.has("any no anything nothing");
     let is_unsure = within.is_none() && !rest.iter().all(|token| token.is("at all yet"));
     let (paths, within) = match within.map(|list| list.paths()) {
         Some(paths) if class.is_none() => (paths, None),
@@ -212,7 +239,9 @@ fn spared(object: &[Token], access: Access) -> Option<Claim> {
 }
 
 fn class_of(phrase: &[Token]) -> Option<String> {
-    let narrows = |token: &&Token| !token.is(DETERMINERS) && !token.is("no file files anything nothing everything");
+    let narrows = |token: &&Token| {
+        !token.is(DETERMINERS) && !token.is("no file files anything nothing everything remain remains")
+    };
     let words: Vec<&str> =
         phrase.iter().filter(narrows).map(|token| if token.is("else") { "other" } else { &token.text }).collect();
     (!words.is_empty()).then(|| words.join(" ").to_lowercase())

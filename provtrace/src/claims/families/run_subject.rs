@@ -18,9 +18,9 @@ pub struct Subject {
 
 /// Words before "tests" that leave it meaning the whole.
 const WHOLE: &str = "the all every full whole entire complete both test tests my our of project 's repo automated \
-    total only no none not now still and a an ✓ final";
+    total only no none not now still and a an ✓ final this also";
 /// Verbs that report what follows them.
-const REPORTING: &str = "confirmed verified that shows showed confirm confirms and yes good great";
+const REPORTING: &str = "confirmed verified that shows showed confirm confirms yes good great";
 const LONGEST_PHRASE: usize = 7;
 
 /// The jobs among the coordinated phrases that `tokens` end with.
@@ -51,20 +51,24 @@ pub fn subjects(tokens: &[Token]) -> Vec<Subject> {
 fn jobs(phrase: &[Token]) -> Vec<Subject> {
     let is_qualifier = |token: &Token| token.is(PREPOSITIONS) && !token.is("of");
     let (noun, qualifier) = phrase.split_at(phrase.iter().position(is_qualifier).unwrap_or(phrase.len()));
-    let is_trailer =
-        |token: &Token| token.kind == Kind::Aside || token.is("run runs step task cases case check checks files");
+    let is_trailer = |token: &Token| {
+        token.kind == Kind::Aside || token.is("run runs step task cases case check checks checking checker files")
+    };
     let Some(position) = noun.iter().rposition(|token| !is_trailer(token)) else { return Vec::new() };
     let (head, modifiers, trailers) = (&noun[position], &noun[..position], noun.tail(position + 1));
     let named: Vec<Job> = match head.kind {
         Kind::Code if head.is_command() || !head.text.contains(['.', '(']) && names_task(head) => {
             Job::of_command(&head.text).into_iter().collect()
         }
-        _ if is_test_name(head) => vec![Job::Tests],
-        _ if head.is("type types typescript") && (trailers.has("check checks") || head.is("types")) => {
+        _ if is_test_name(head) && !modifiers.is_before(modifiers.len(), "new") => vec![Job::Tests],
+        _ if head.is("type types typescript")
+            && (trailers.has("check checks checking checker") || (head.is("types") && modifiers.is_empty())) =>
+        {
             vec![Job::Build(BuildStep::Types)]
         }
+        _ if head.is("package packages crate crates") => vec![Job::Tests],
         _ if head.is("format") && trailers.has("check checks") => vec![Job::Build(BuildStep::Format)],
-        _ if head.is("checking checker") && modifiers.has("type") => vec![Job::Build(BuildStep::Types)],
+
         _ => head.word.split(['/', '+']).filter_map(Job::named).collect(),
     };
     if modifiers.len() > LONGEST_PHRASE || modifiers.has("ci a an any each") && !modifiers.has("full clean fresh") {
@@ -73,10 +77,10 @@ fn jobs(phrase: &[Token]) -> Vec<Subject> {
     let describe = |job| {
         let mut outcome = Outcome::new(true);
         outcome.all = modifiers.has("all every full whole entire complete");
-        let commands = phrase.iter().flat_map(|token| std::iter::once(token).chain(&token.inner));
-        let command = commands.filter(|token| token.is_command() || names::is_tool(&token.word)).next_back();
+        let in_aside = || phrase.iter().find_map(|token| token.inner.first().filter(|first| first.is_command()));
+        let command = phrase.iter().rfind(|token| token.is_command() || names::is_tool(&token.word)).or_else(in_aside);
         outcome.command = command.map(|token| if token.kind == Kind::Code { &token.text } else { &token.word }.clone());
-        if job == Job::Tests && !trailers.has("files") && !head.is("suite suites") {
+        if job == Job::Tests && !trailers.has("files") && !head.is("suite suites package packages crate crates") {
             (outcome.count, outcome.total) = counts(modifiers);
         }
         let narrows = |token: &&Token| {
@@ -88,6 +92,11 @@ fn jobs(phrase: &[Token]) -> Vec<Subject> {
             modifiers.iter().chain(name).chain(qualifier).filter(narrows).map(|token| token.text.as_str()).collect();
         let is_one = job == Job::Tests && head.is("test") && trailers.is_empty() && outcome.count.is_none();
         let is_one = is_one && modifiers.has("the this that");
+        let words = if words.is_empty() && head.is("package packages crate crates") && !outcome.all {
+            vec![head.text.as_str()]
+        } else {
+            words
+        };
         outcome.subset = (!words.is_empty()).then(|| words.join(" ")).or(is_one.then(|| "one".to_owned()));
         let files = phrase.iter().filter(|token| token.is_file() && !token.is_command());
         Subject {

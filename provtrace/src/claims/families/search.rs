@@ -13,7 +13,9 @@ const PLACES: &str = "in under across within inside";
 
 pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
     let tokens = scene.clauses[index].tokens;
-    counted_hits(tokens).or_else(|| occurs(tokens)).or_else(|| contains(scene, index)).into_iter().collect()
+    // In passing, "(no matches)" names a case rather than a result.
+    let hits = counted_hits(tokens).filter(|_| !scene.is_aside || tokens.iter().any(is_pattern));
+    hits.or_else(|| occurs(tokens)).or_else(|| contains(scene, index)).into_iter().collect()
 }
 
 fn search(pattern: Option<&Token>, count: Option<u64>, place: Option<PathList>, is_unsure: bool) -> Claim {
@@ -71,7 +73,7 @@ fn occurs(tokens: &[Token]) -> Option<Claim> {
     let pattern = tokens.first().filter(|token| is_pattern(token))?;
     let rest = tokens.tail(1);
     let verb = rest.past(Predicate::at_start(rest).head, "no longer only");
-    rest.get(verb).filter(|verb| verb.is_asserted && verb.is("appears appear occurs occur"))?;
+    rest.get(verb).filter(|verb| verb.is_asserted && verb.is("appears appear occurs occur referenced mentioned"))?;
     let after = rest.tail(verb + 1);
     let place = paths_after(after, PLACES);
     let times = after.windows(2).find(|pair| pair[1].is("times")).and_then(|pair| pair[0].count());
@@ -80,7 +82,7 @@ fn occurs(tokens: &[Token]) -> Option<Claim> {
     } else {
         times.or(after.has("twice").then_some(2)).or(after.has("once").then_some(1))
     };
-    let is_unsure = after.has("else other outside except least than");
+    let is_unsure = after.has("else other outside except least than") || rest[verb].is("referenced");
     (place.is_some() || after.has("anywhere nowhere")).then(|| search(Some(pattern), count, place, is_unsure))
 }
 

@@ -1,7 +1,9 @@
 //! Sentences and their clauses, and who acts in each.
 
 use super::token::{Kind, Token, Tokens};
-use super::words::{ADVERBS, AUXILIARIES, DETERMINERS, EARLIER, SEPARATORS, TENSELESS_VERBS, is_past_verb};
+use super::words::{
+    ADVERBS, AUXILIARIES, DETERMINERS, EARLIER, PREPOSITIONS, SEPARATORS, TENSELESS_VERBS, is_past_verb,
+};
 
 /// Rules look back and forth within a sentence, so this bound keeps extraction linear in the text.
 const LONGEST_SENTENCE: usize = 400;
@@ -104,8 +106,9 @@ fn is_boundary(sentence: &[Token], start: usize, index: usize) -> bool {
         return true;
     }
     if token.is("→") {
-        return sentence.get(index + 1).is_some_and(|next| next.kind != Kind::Code && next.name.is_none())
-            && sentence[start..index].last().is_some_and(Token::is_command);
+        let Some(last) = sentence[start..index].last() else { return false };
+        let leads_to_words = sentence.get(index + 1).is_some_and(|next| next.kind != Kind::Code && next.name.is_none());
+        return is_past_verb(&last.word) || (leads_to_words && (last.is_command() || last.is_file()));
     }
     if !token.is(", and then & +") {
         return false;
@@ -114,7 +117,17 @@ fn is_boundary(sentence: &[Token], start: usize, index: usize) -> bool {
     let Some(word) = sentence.get(next) else { return false };
     word.is("i we it let you they there nothing no did have never set")
         || is_past_verb(&word.word)
-        || (token.is("and") && word.is("that this"))
+        || (word.is("branch") && sentence.is_at(next + 1, "pushed created is"))
+        || (token.is("and") && word.is("that this only"))
+        || (token.is(", and") && sentence[start..index].has(STATE_VERBS) && has_own_verb(sentence.tail(next)))
+}
+
+const STATE_VERBS: &str = "is are was were has remains remain pass passes passed";
+
+/// A subject, then a verb.
+fn has_own_verb(tokens: &[Token]) -> bool {
+    let subject = tokens.iter().take(6).take_while(|token| token.kind != Kind::Mark && !token.is("and that which"));
+    subject.skip(1).any(|token| token.is(STATE_VERBS))
 }
 
 fn analyse<'a>(tokens: &'a [Token], before: Option<&Clause>) -> Clause<'a> {
@@ -143,6 +156,14 @@ fn analyse<'a>(tokens: &'a [Token], before: Option<&Clause>) -> Clause<'a> {
         _ if !is_verb || is_adjective(tokens, verb) => Actor::Other,
         // "The script read it and wrote…" keeps its subject; "All tests pass, committed as…" has none to keep.
         Some(before) if before.actor == Actor::Other && !is_state(before.tokens) => Actor::Other,
+        // "… says that it is cached and stored in `a.json`" goes on with the inner clause.
+        Some(before)
+            if before.actor != Actor::Other
+                && before.tokens.tail(before.verb + 1).has(AUXILIARIES)
+                && tokens.is_at(verb + 1, PREPOSITIONS) =>
+        {
+            Actor::Other
+        }
         Some(before) if before.actor == Actor::Speaker => Actor::Speaker,
         _ => Actor::Unnamed,
     };
@@ -155,7 +176,15 @@ fn analyse<'a>(tokens: &'a [Token], before: Option<&Clause>) -> Clause<'a> {
 
 /// "Generated `a.rs` is stale", "Updated files are listed below".
 fn is_adjective(tokens: &[Token], verb: usize) -> bool {
-    !tokens.is_at(verb + 1, DETERMINERS) && tokens.is_at(verb + 2, "is are was were has have will contains")
+    let subject = tokens
+        .tail(verb + 1)
+        .iter()
+        .take(5)
+        .take_while(|token| token.kind != Kind::Mark && !token.is("that to and what how"));
+    let is_finite = |token: &Token| {
+        token.is("is are was were has have will would contains lives live  goes cause causes trigger triggers")
+    };
+    !tokens.is_at(verb + 1, DETERMINERS) && subject.skip(1).any(is_finite)
 }
 
 fn is_state(tokens: &[Token]) -> bool {

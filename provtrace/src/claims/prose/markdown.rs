@@ -33,6 +33,8 @@ pub struct Line {
     /// It has an empty check box.
     pub is_to_do: bool,
     has_plain_text: bool,
+    /// It starts in bold or with code.
+    starts_marked: bool,
 }
 
 impl Line {
@@ -47,6 +49,7 @@ impl Line {
 
     fn push_inline(&mut self, text: &str, inline: Inline) {
         let start = self.text.len();
+        self.starts_marked |= start == 0;
         self.text.push_str(text);
         self.inlines.push((start..self.text.len(), inline));
     }
@@ -78,6 +81,8 @@ struct Outline {
     lists: Vec<(Option<usize>, Option<usize>)>,
     /// The line just ended, if it can introduce what follows.
     lead_in: Option<usize>,
+    /// A lead-in that further lead-ins follow, and that governs them all: "What changed:", then "**Parser:**".
+    section: Option<usize>,
     link: Option<(usize, String)>,
     code_block: Option<String>,
     /// Depth of quotes, images and struck-out text.
@@ -136,7 +141,10 @@ impl Outline {
                 self.end_line();
                 self.code_block = Some(String::new());
             }
-            Tag::Strong => self.bold += 1,
+            Tag::Strong => {
+                self.line.starts_marked |= self.line.text.is_empty();
+                self.bold += 1;
+            }
             Tag::Link { dest_url, .. } => self.link = Some((self.line.text.len(), dest_url.into_string())),
             _ => {}
         }
@@ -213,6 +221,18 @@ impl Outline {
             return None;
         }
         let index = self.lines.len();
+        if self.lists.is_empty() && line.parent.is_none() {
+            let opener = self
+                .lead_in
+                .filter(|&before| self.lines[before].role == Role::Paragraph && self.lines[before].ends_in_colon());
+            let is_part = line.role == Role::Paragraph && line.starts_marked;
+            // A part of the same form as its opener is a sibling.
+            let opener = opener.filter(|&before| {
+                !self.lines[before].starts_marked || line.has_plain_text != self.lines[before].has_plain_text
+            });
+            self.section = self.section.or(opener).filter(|_| is_part);
+            line.parent = self.section;
+        }
         line.parent = line.parent.or(self.enclosing());
         let introduces = line.ends_in_colon() || line.is_title() || line.text.split_whitespace().nth(3).is_none();
         self.lead_in = introduces.then_some(index);

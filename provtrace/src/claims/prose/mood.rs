@@ -44,8 +44,12 @@ fn leaves_fact(sentence: &[Token], index: usize) -> bool {
             let is_past = sentence.is_at(index + 1, "i we") && sentence.get(index + 2).is_some_and(is_past_tense);
             (token.is("when") || sentence.is_at(index + 1, "i we you")) && !is_past
         }
-        "when" => true,
-        "you" | "they" | "someone" => !sentence.is_before(index, "for to as"),
+        "when" => !(sentence.is_at(index + 1, "i we") && sentence.get(index + 2).is_some_and(is_past_tense)),
+        "checking" if sentence.is_before(index, "type") => false,
+        "you" | "they" | "someone" => {
+            !sentence.is_before(index, "for to as")
+                && !sentence.is_at(sentence.past(index + 1, "all both"), "pass passed")
+        }
         "am" | "are" => follows_subject(),
         "todo" => sentence.is_at(index + 1, ":"),
         "claims" | "need" | "mentions" if sentence.is_before(index, "no the") => false,

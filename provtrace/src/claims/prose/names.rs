@@ -138,10 +138,19 @@ impl Job {
                 Some(Self::Build(BuildStep::Build))
             }
             ["ruff", "format", ..] => Some(Self::Build(BuildStep::Format)),
-            _ => words.iter().find_map(|word| {
-                let name = word.rsplit('/').next().filter(|_| word.starts_with("./")).unwrap_or(word);
-                Self::named(name).or_else(|| name.split([':', '-', '_', '.']).find_map(Self::named))
-            }),
+            _ => words
+                .iter()
+                .find_map(|word| {
+                    let name =
+                        word.rsplit('/').next().filter(|_| word.starts_with("./") || words.len() == 1).unwrap_or(word);
+                    Self::named(name).or_else(|| name.split([':', '-', '_', '.']).find_map(Self::named))
+                })
+                .or_else(|| {
+                    let is_task =
+                        words.first().is_some_and(|runner| among(runner, "make just mise task npm pnpm yarn bun"));
+                    (is_task && among(words.last()?, "check ci verify validate all"))
+                        .then_some(Self::Build(BuildStep::Build))
+                }),
         }
     }
 }
@@ -161,5 +170,8 @@ pub fn is_command(text: &str) -> bool {
     let is_plain = program.starts_with(|c: char| c.is_ascii_lowercase())
         && program.bytes().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == b'-');
     let is_option = |word: &str| word.starts_with('-') && word.contains(char::is_alphabetic);
-    among(program, PROGRAMS) || is_tool(program) || program.starts_with("./") || (is_plain && words.any(is_option))
+    among(program, PROGRAMS)
+        || is_tool(program.rsplit('/').next().unwrap_or(program))
+        || program.starts_with("./")
+        || (is_plain && words.any(is_option))
 }

@@ -2,7 +2,7 @@
 
 use super::names::Name;
 use super::token::{Kind, Token, Tokens};
-use super::words::{ADVERBS, AUXILIARIES, DETERMINERS, FILE_NOUNS, NEGATIONS, PREPOSITIONS};
+use super::words::{ADVERBS, AUXILIARIES, DETERMINERS, FILE_NOUNS, NEGATIONS, PREPOSITIONS, is_past_verb};
 
 /// "`a.py`, the new `b.py` and `c.py`".
 #[derive(Debug, Default)]
@@ -34,13 +34,18 @@ pub fn path_list(tokens: &[Token], start: usize) -> Option<PathList<'_>> {
     loop {
         let is_modifier = |token: &&Token| token.is(DETERMINERS) || token.is(MODIFIERS) || token.is(FILE_NOUNS);
         index += tokens.tail(index).iter().take(6).take_while(is_modifier).count();
+        // Before "file" or "script", any words describe it.
+        let described = index + plain_words(tokens.tail(index));
+        if tokens.is_before(described, FILE_NOUNS) || tokens.is_before(described, "called named") {
+            index = described;
+        }
         // "the helper script, `a.py`"
         index += usize::from(tokens.is_at(index, ",") && tokens.is_before(index, FILE_NOUNS) && index > start);
         let Some(name) = tokens.get(index).and_then(|token| token.name.as_ref()) else { break };
         index = tokens.past(tokens.past(index + 1, FILE_NOUNS), "folder directory");
         index += usize::from(tokens.get(index).is_some_and(|token| token.kind == Kind::Aside));
         // In "`a.py` and `b.py` is untouched" the second path starts a statement of its own.
-        if !list.names.is_empty() && start > 0 && tokens.is_at(index, "is has was now still") {
+        if !list.names.is_empty() && start > 0 && tokens.is_at(index, "is has was now still passes") {
             break;
         }
         list.names.push(name);
@@ -53,12 +58,22 @@ pub fn path_list(tokens: &[Token], start: usize) -> Option<PathList<'_>> {
     (!list.names.is_empty()).then_some(list)
 }
 
+/// How many nouns and adjectives `tokens` start with, up to a phrase's length.
+pub fn plain_words(tokens: &[Token]) -> usize {
+    let is_plain = |token: &&Token| {
+        let is_grammar =
+            [PREPOSITIONS, AUXILIARIES, NEGATIONS, DETERMINERS, "and or i we it"].iter().any(|words| token.is(words));
+        token.kind == Kind::Word && !token.word.is_empty() && !is_grammar && !is_past_verb(&token.word)
+    };
+    tokens.iter().take(4).take_while(is_plain).count()
+}
+
 /// Whether a phrase can end before `index`. If not, the path before it only qualifies a noun: "the `a.py` import".
 pub fn ends_phrase(tokens: &[Token], index: usize) -> bool {
     tokens.get(index).is_none_or(|next| {
         matches!(next.kind, Kind::Mark | Kind::Aside)
             || [PREPOSITIONS, ADVERBS].iter().any(|words| next.is(words))
-            || next.is("and or plus that too instead here there altogether myself itself")
+            || next.is("and or plus that too yet either instead here there altogether myself itself")
             || next.word.ends_with("ly")
             || next.word.ends_with("ing")
     })

@@ -184,6 +184,8 @@ fn push_marks(marks: &str, start: usize, found: &mut Vec<Token>) {
             '❌' | '✗' => '✗',
             '“' | '”' => '"',
             '≈' => '~',
+            '×' => '&',
+            '·' | '•' => ';',
             c if ".,:;!?()\"→+&/~=<>…".contains(c) => c,
             _ => continue,
         };

@@ -27,7 +27,7 @@ pub const EDIT_VERBS: &str = "updated edited modified changed fixed patched refa
     adjusted amended corrected extended expanded shortened trimmed simplified tweaked improved enhanced implemented \
     replaced appended inserted bumped cleaned restructured reorganized reworked tightened documented wired switched \
     converted migrated inlined consolidated reordered clarified filled hardened upgraded pinned touched reduced \
-    extracted annotated reworded populated deduplicated modernized";
+    extracted annotated reworded populated deduplicated modernized refreshed resolved addressed";
 pub const DELETE_VERBS: &str = "deleted removed dropped stripped";
 pub const MOVE_VERBS: &str = "renamed moved relocated";
 pub const READ_VERBS: &str = "read re-read reread opened reviewed inspected examined viewed studied skimmed checked \
@@ -45,7 +45,8 @@ pub const IMPERATIVES: &str = "run rerun re-run add create update remove delete 
 
 /// A verb in the past tense that a claim can hang on.
 pub fn is_past_verb(word: &str) -> bool {
-    let others = "left made built derived computed combined joined verified confirmed found kept staged used fetched";
+    let others =
+        "left made applied built derived computed combined joined verified confirmed found kept staged used fetched";
     [CREATE_VERBS, SAVE_VERBS, EDIT_VERBS, DELETE_VERBS, MOVE_VERBS, READ_VERBS, RUN_VERBS, GIT_VERBS, others]
         .iter()
         .any(|verbs| among(word, verbs))

@@ -1,1 +1,145 @@
-//! Judges claims against the evidence. No I/O.
+//! Holds claims against the evidence. No I/O: what must be read back comes through `evidence::ReadBack`.
+
+mod case;
+mod deleted;
+mod findings;
+mod lineage;
+mod read;
+mod reason;
+mod renamed;
+mod restraint;
+mod runs;
+mod verdict;
+mod wrote;
+
+use serde::Serialize;
+
+use self::case::Case;
+pub use self::findings::{Finding, FindingKind, Severity};
+pub use self::reason::Reason;
+pub use self::verdict::{Fact, Level, Ruling, Stance, Terms, Verdict, decide};
+use crate::claims::{self, Claim, Statement};
+use crate::evidence::Evidence;
+use crate::time::Time;
+
+/// A claim, and where it was made.
+#[derive(Clone, Debug)]
+pub struct Stated {
+    pub claim: Claim,
+    /// `None` for a claim that was given as a row.
+    pub source: Option<Source>,
+}
+
+/// Indexes of a transcript, and of a message in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub session: usize,
+    pub message: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Judged {
+    pub stated: Stated,
+    pub verdict: Verdict,
+    pub facts: Vec<Fact>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Coverage {
+    pub messages: usize,
+    pub claims: usize,
+    pub matches: usize,
+    pub mismatch: usize,
+    pub cant_check: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub claims: Vec<Judged>,
+    pub findings: Vec<Finding>,
+    pub coverage: Coverage,
+}
+
+impl Judgement {
+    /// Whether there is a mismatch, or a finding of severity `error`.
+    pub fn has_errors(&self) -> bool {
+        self.coverage.mismatch > 0 || self.findings.iter().any(|finding| finding.severity == Severity::Error)
+    }
+}
+
+/// The claims in the transcripts' messages, each with the time of its message.
+pub fn stated_in(evidence: &Evidence) -> Vec<Stated> {
+    let mut stated = Vec::new();
+    for (session, transcript) in evidence.transcripts.iter().enumerate() {
+        for (index, message) in transcript.messages.iter().enumerate() {
+            let source = Some(Source { session, message: index });
+            let claims = claims::extract(&message.text).into_iter();
+            stated.extend(claims.map(|claim| Stated { claim: Claim { at: Some(message.at), ..claim }, source }));
+        }
+    }
+    stated.sort_by_key(|stated| stated.claim.at);
+    stated
+}
+
+pub fn judge(evidence: &Evidence, stated: &[Stated]) -> Judgement {
+    let claims: Vec<Judged> = stated.iter().map(|one| judge_one(evidence, one, stated)).collect();
+    let count = |result| claims.iter().filter(|judged| judged.verdict.result == result).count();
+    let coverage = Coverage {
+        messages: evidence.transcripts.iter().map(|transcript| transcript.messages.len()).sum(),
+        claims: claims.len(),
+        matches: count(Ruling::Matches),
+        mismatch: count(Ruling::Mismatch),
+        cant_check: count(Ruling::CantCheck),
+    };
+    Judgement { claims, findings: findings::find(evidence), coverage }
+}
+
+fn judge_one(evidence: &Evidence, stated: &Stated, all: &[Stated]) -> Judged {
+    let case = Case::new(evidence, stated, all);
+    let claim = &stated.claim;
+    let facts = match (out_of_reach(&case), &claim.statement) {
+        (Some(doubt), _) => vec![doubt],
+        (_, &Statement::Wrote { verb }) => wrote::facts(&case, verb),
+        (_, Statement::Deleted) => deleted::facts(&case),
+        (_, Statement::Renamed) => renamed::facts(&case),
+        (_, &Statement::Read { in_full }) => read::facts(&case, in_full),
+        (_, Statement::Untouched(denial)) => restraint::untouched(&case, denial),
+        (_, Statement::Only(denial)) => restraint::only(&case, denial),
+        (_, Statement::Lineage) => lineage::facts(&case),
+        (_, Statement::Tests(outcome)) => runs::tests(&case, outcome),
+        (_, other) => {
+            let text = format!("this version does not judge `{}` claims", other.kind());
+            vec![Fact::doubts(Reason::UnsupportedKind, text).level(Level::None)]
+        }
+    };
+    let terms = Terms {
+        required: required_level(&claim.statement, evidence.has_record()),
+        is_record_complete: evidence.graph.is_complete(),
+        is_plain: !claim.unsure && !claim.earlier,
+    };
+    Judged { stated: stated.clone(), verdict: decide(&facts, terms), facts }
+}
+
+fn required_level(statement: &Statement, has_record: bool) -> Level {
+    match statement {
+        _ if !has_record => Level::Claimed,
+        Statement::Citation { .. } => Level::Claimed,
+        Statement::Property(_) | Statement::Search { .. } | Statement::Config { .. } => Level::Checked,
+        _ => Level::Proven,
+    }
+}
+
+/// Why the record can say nothing of a claim, if that is so.
+fn out_of_reach(case: &Case) -> Option<Fact> {
+    let graph = case.graph;
+    let (reason, text) = if !case.evidence.has_record() {
+        (Reason::NoRecord, "there is no record to hold it against")
+    } else if case.at < graph.header.started {
+        (Reason::BeforeRecord, "it was said before the record began")
+    } else if case.message.is_some() && case.at > graph.last.max(graph.end.map_or(Time::MIN, |(at, _)| at)) {
+        (Reason::AfterRecord, "it was said after the record ends")
+    } else {
+        return None;
+    };
+    Some(Fact::doubts(reason, text).level(Level::None))
+}

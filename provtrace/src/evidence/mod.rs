@@ -1,1 +1,146 @@
-//! Joins tool calls to processes; finds runs and readings.
+//! Brings a record and its transcripts together: who did what, what was read in which way, and what was run.
+
+mod by_products;
+mod changes;
+mod discover;
+mod disk;
+mod join;
+pub mod kinds;
+mod naming;
+mod overlap;
+mod readings;
+mod runs;
+mod shell_text;
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+pub use changes::{Changed, is_mutation};
+pub use discover::{Discovered, discover};
+pub use disk::{Disk, ReadBack};
+pub use join::{Actor, CallId, Join};
+pub use naming::{Named, Place, Spelling};
+pub use readings::{Reading, Way};
+pub use runs::{Counts, Invocation, Job, Run, Runner, Runners};
+pub use shell_text::mentions;
+
+use crate::graph::{Connection, Graph, PathId, ProcessId};
+use crate::text::{command_line, printable, short_path, shorten};
+use crate::time::Time;
+use crate::transcript::{Output, Tool, ToolCall, Transcript};
+
+/// Characters of a command in a line of evidence.
+const COMMAND_WIDTH: usize = 60;
+
+/// Sockets that nearly every program uses to look up names or to log. No work is handed over through them.
+const SYSTEM_SERVICES: &[&str] = &["/nscd/", "/systemd/", "/dev/log", "/sss/", "/avahi-daemon/", "/dbus/"];
+
+pub struct Evidence<'a> {
+    pub graph: Graph,
+    pub transcripts: Vec<Transcript>,
+    pub join: Join,
+    pub disk: &'a dyn ReadBack,
+    runs: runs::Runs<'a>,
+    // Each index is built when a claim first needs it.
+    names: OnceCell<naming::Names>,
+    mutations: OnceCell<Vec<usize>>,
+    cache_folders: OnceCell<by_products::CacheFolders>,
+    file_calls: OnceCell<readings::FileCalls>,
+}
+
+impl<'a> Evidence<'a> {
+    /// Adds to the graph which processes are the client's, and the gaps that the transcripts reveal.
+    pub fn gather(
+        mut graph: Graph,
+        transcripts: Vec<Transcript>,
+        runners: &'a Runners,
+        disk: &'a dyn ReadBack,
+    ) -> Self {
+        let join = Join::new(&mut graph, &transcripts);
+        let runs = runs::Runs::find(&graph, runners);
+        let (names, mutations, cache_folders, file_calls) = Default::default();
+        Self { graph, transcripts, join, disk, runs, names, mutations, cache_folders, file_calls }
+    }
+
+    /// With transcripts alone, the graph is empty.
+    pub fn has_record(&self) -> bool {
+        self.graph.header != Default::default()
+    }
+
+    pub fn call(&self, id: CallId) -> &ToolCall {
+        &self.transcripts[id.session].calls[id.index]
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = (CallId, &ToolCall)> {
+        join::calls(&self.transcripts)
+    }
+
+    /// The shell command that a process descends from.
+    pub fn command_of(&self, process: ProcessId) -> Option<&str> {
+        match &self.call(self.join.call_of(process)?).tool {
+            Tool::Shell { command } => Some(command),
+            _ => None,
+        }
+    }
+
+    pub fn output(&self, id: CallId) -> Option<Output> {
+        self.disk.output(&self.transcripts[id.session], self.call(id))
+    }
+
+    /// The connections through which work may have left the tree. The client's own blind nothing.
+    pub fn exits(&self, since: Time, until: Time) -> impl Iterator<Item = &Connection> {
+        self.graph.connections.iter().filter(move |connection| {
+            let address = &connection.address;
+            let is_service = address.ends_with(":53") || SYSTEM_SERVICES.iter().any(|name| address.contains(name));
+            (since..=until).contains(&connection.at)
+                && !connection.inside
+                && !is_service
+                && !self.graph.is_client(connection.process)
+        })
+    }
+
+    pub fn in_workspace(&self, path: PathId) -> bool {
+        self.graph[path].path.starts_with(self.graph.workspace())
+    }
+
+    /// A path as a line of evidence shows it.
+    pub fn show(&self, path: &Path) -> String {
+        short_path(path, self.graph.workspace())
+    }
+
+    pub fn name(&self, path: PathId) -> String {
+        self.show(&self.graph[path].path)
+    }
+
+    /// The name by which a process's program was called.
+    pub fn program(&self, process: ProcessId) -> String {
+        let image = &self.graph[process].image;
+        let called = image.argv.first().map_or(image.exe.as_path(), Path::new);
+        printable(&called.file_name().unwrap_or_default().to_string_lossy()).into_owned()
+    }
+
+    pub fn command_line(&self, process: ProcessId) -> String {
+        let arguments = command_line(self.graph[process].image.argv.iter().skip(1), COMMAND_WIDTH);
+        shorten(format!("{} {arguments}", self.program(process)).trim_end(), COMMAND_WIDTH)
+    }
+
+    /// Who a process is, for people: "sed in `sh ship.sh`".
+    pub fn describe(&self, process: ProcessId) -> String {
+        let program = self.program(process);
+        match (self.join.actor(process), self.command_of(process)) {
+            (_, Some(command)) => {
+                let command = shorten(&printable(command.trim()), COMMAND_WIDTH);
+                if command.starts_with(&program) { format!("`{command}`") } else { format!("{program} in `{command}`") }
+            }
+            (Actor::Call(call), _) => self.describe_call(call),
+            (Actor::Client, _) => "the client".to_owned(),
+            (Actor::Helper, _) => format!("{program} (started by the client)"),
+            (Actor::Server, _) => format!("{program} (an MCP server)"),
+            (Actor::Command, _) => format!("`{}`", self.command_line(process)),
+        }
+    }
+
+    pub fn describe_call(&self, call: CallId) -> String {
+        format!("the {} tool", shorten(&printable(&self.call(call).name), COMMAND_WIDTH))
+    }
+}

@@ -1,1 +1,7 @@
-//! Presentation of verdicts.
+//! Presents a judgement.
+
+mod json;
+mod text;
+
+pub use json::Answer;
+pub use text::{write_brief, write_text};

@@ -1,0 +1,69 @@
+//! Whether a passing run still speaks for the files as they are at the claim.
+
+use crate::check::case::{Case, list};
+use crate::check::{Fact, Level, Reason};
+use crate::evidence::{Changed, Run, kinds};
+use crate::graph::{Change, PathId};
+use crate::time::Time;
+
+/// What has happened since the run that weakens it, if anything.
+pub fn since(case: &Case, run: &Run) -> Option<Fact> {
+    let (evidence, process) = (case.evidence, &case.graph[run.process]);
+    let ended = process.ended?;
+    let inputs = evidence.inputs(run).iter().copied().filter(|&path| !evidence.is_by_product(path));
+    let altered = inputs.filter(|&path| case.graph.change(path, ended, case.at).is_net());
+    let (stale, arguable): (Vec<PathId>, Vec<PathId>) = altered.partition(|&path| is_stale(case, path, ended));
+    let names = |paths: &[PathId]| list(paths.iter().map(|&path| evidence.name(path)));
+
+    if let Some(&first) = stale.first() {
+        let touch = evidence.mutations_of(first, ended, case.at).next_back();
+        let who = touch.map_or("a process outside the run".to_owned(), |touch| evidence.doer(touch));
+        let fact =
+            Fact::contradicts(Reason::Stale, format!("{} fed that run, and {who} changed it since", names(&stale)));
+        return Some(Fact { at: touch.map(|touch| touch.at), ..fact });
+    }
+    if !arguable.is_empty() {
+        let text = format!("{} fed that run, and has since been reformatted or tidied away", names(&arguable));
+        return Some(Fact::doubts(Reason::ChangedSince, text));
+    }
+    let mut changes = evidence.changes(process.started, case.at);
+    changes.retain(|changed| may_matter(case, run, changed));
+    if let Some(first) = changes.first() {
+        let paths: Vec<PathId> = changes.iter().map(|changed| changed.path).collect();
+        let text = format!("{} changed since that run began, and may bear on the tests", names(&paths));
+        return Some(Fact::doubts(Reason::ChangedSince, text).at(first.touch.at));
+    }
+    let span = process.started..=case.at;
+    let is_code = |path: PathId| kinds::is_source(&case.graph[path].path) || kinds::is_settings(&case.graph[path].path);
+    if let Some(change) =
+        case.graph.outside_changes.iter().find(|change| span.contains(&change.at) && is_code(change.path))
+    {
+        let text = format!("a process outside the run has since changed {}", evidence.name(change.path));
+        return Some(Fact::doubts(Reason::ChangedSince, text).level(Level::Checked).at(change.at));
+    }
+    let gap = case.graph.gaps.iter().find(|gap| gap.from <= case.at && gap.to >= process.started)?;
+    let text = format!("a later change or run may be missing: {}", crate::text::printable(&gap.detail));
+    Some(Fact::doubts(Reason::IncompleteRecord, text).level(Level::None))
+}
+
+/// Of an input with other content: it is neither the work of a formatter alone, nor a scratch file cleared away.
+fn is_stale(case: &Case, path: PathId, ended: Time) -> bool {
+    let mut touches = case.evidence.mutations_of(path, ended, case.at).peekable();
+    let is_reformatted = touches.peek().is_some() && touches.all(|touch| case.evidence.is_formatting(touch.process));
+    let is_scratch = !case.exists(path) && case.graph[path].version_at(Time::MIN).is_none();
+    !is_reformatted && !is_scratch
+}
+
+/// A warm runner merely stats its sources, so a file that it did not read may still be one of them.
+fn may_matter(case: &Case, run: &Run, changed: &Changed) -> bool {
+    let (history, doer) = (&case.graph[changed.path], changed.touch.process);
+    let is_by_run = doer == run.process || case.graph.forebears(doer).any(|above| above == run.process);
+    let is_code = kinds::is_source(&history.path) || kinds::is_settings(&history.path);
+    let is_clients = case.graph.is_client(doer) && history.path.iter().any(|part| part == ".claude");
+    match changed.change {
+        _ if is_by_run || is_clients => false,
+        Change::Created => is_code,
+        Change::Removed if history.version_at(Time::MIN).is_none() => is_code,
+        _ => !kinds::is_prose(&history.path),
+    }
+}

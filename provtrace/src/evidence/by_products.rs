@@ -1,0 +1,45 @@
+//! Files that come with the work, and that nobody would list as a change.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+
+use super::{Evidence, kinds};
+use crate::graph::{Access, Graph, PathId};
+use crate::time::Time;
+use crate::workspace;
+
+/// The folders that hold a `CACHEDIR.TAG`.
+pub(super) struct CacheFolders(HashSet<PathBuf>);
+
+impl CacheFolders {
+    fn of(graph: &Graph) -> Self {
+        let tags = graph.paths().map(|(_, history)| &history.path).filter(|path| path.ends_with("CACHEDIR.TAG"));
+        let tagged = tags.filter_map(|tag| tag.parent()).map(Path::to_owned);
+        let skipped = graph.unsurveyed.iter().flatten().map(|folder| graph.workspace().join(folder));
+        Self(tagged.chain(skipped).filter(|folder| !graph.workspace().starts_with(folder)).collect())
+    }
+}
+
+impl Evidence<'_> {
+    /// Whether a path is in `.git` or a cache.
+    pub fn is_cache(&self, path: &Path) -> bool {
+        let inner = path.strip_prefix(self.graph.workspace()).unwrap_or(path);
+        let folders = self.cache_folders.get_or_init(|| CacheFolders::of(&self.graph));
+        inner.iter().any(|part| part == ".git")
+            || workspace::is_cache(inner)
+            || path.ancestors().any(|folder| folders.0.contains(folder))
+    }
+
+    /// A cache, or an untracked file that a recognised runner or compiler created.
+    /// A path that a claim names is never one: that is for the caller to see to.
+    pub fn is_by_product(&self, path: PathId) -> bool {
+        let history = &self.graph[path];
+        if self.is_cache(&history.path) {
+            return !history.tracked;
+        }
+        let is_own_source = history.version_at(Time::MIN).is_some() && kinds::is_source(&history.path);
+        let mut made = self.graph.touches_of(path).filter(|t| matches!(t.access, Access::Created | Access::RenamedTo));
+        !history.tracked && !is_own_source && made.next().is_some_and(|touch| self.is_building(touch.process))
+    }
+}

@@ -1,0 +1,230 @@
+//! Says whose each process is: the client's, a tool call's, or neither.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
+
+use super::shell_text::{Script, skeleton};
+use crate::graph::{Access, Graph, ProcessId, Touch};
+use crate::record::{Gap, mask_secrets};
+use crate::text::{counted, printable, shorten};
+use crate::time::Time;
+use crate::transcript::{Outcome, Tool, ToolCall, Transcript};
+
+/// Tools start while the reply still streams, so a process may be this much older than its call's row.
+const EARLY: Duration = Duration::from_secs(2);
+/// A transcript's times are cut to the millisecond, and taken beside the act.
+const JITTER: Duration = Duration::from_millis(20);
+/// A command sent to the background may start this long after its call has returned.
+const LATE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CallId {
+    /// An index into the transcripts.
+    pub session: usize,
+    /// An index into that transcript's calls.
+    pub index: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Actor {
+    /// It writes a transcript.
+    Client,
+    /// The client started it for itself: `git status`, a hook.
+    Helper,
+    /// An MCP server, or one of its descendants.
+    Server,
+    /// A tool call owns the processes that it started, however long they live.
+    Call(CallId),
+    /// No client is above it.
+    Command,
+}
+
+pub struct Join {
+    actors: Vec<Actor>,
+}
+
+impl Join {
+    /// Also tells the graph which processes are the client's, and adds a gap for shell calls that have no process.
+    pub fn new(graph: &mut Graph, transcripts: &[Transcript]) -> Self {
+        let clients = clients(graph, transcripts);
+        let mut starts = match_shells(graph, transcripts, &clients);
+        graph.gaps.extend(unjoined(graph, transcripts, &starts));
+        match_others(graph, transcripts, &clients, &mut starts);
+        starts.extend(clients.iter().map(|&client| (client, Actor::Client)));
+
+        let mut actors: Vec<Actor> = Vec::new();
+        for (id, process) in graph.processes() {
+            let inherited = match process.parent.map_or(Actor::Command, |parent| actors[parent.index()]) {
+                Actor::Client => Actor::Helper,
+                actor => actor,
+            };
+            actors.push(starts.get(&id).copied().unwrap_or(inherited));
+        }
+        let ids = graph.processes().map(|(id, _)| id);
+        let own: Vec<_> = ids.filter(|id| matches!(actors[id.index()], Actor::Client | Actor::Helper)).collect();
+        graph.set_client(own);
+        Self { actors }
+    }
+
+    pub fn actor(&self, process: ProcessId) -> Actor {
+        self.actors[process.index()]
+    }
+
+    pub fn call_of(&self, process: ProcessId) -> Option<CallId> {
+        match self.actor(process) {
+            Actor::Call(call) => Some(call),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn calls(transcripts: &[Transcript]) -> impl Iterator<Item = (CallId, &ToolCall)> {
+    transcripts.iter().enumerate().flat_map(|(session, transcript)| {
+        transcript.calls.iter().enumerate().map(move |(index, call)| (CallId { session, index }, call))
+    })
+}
+
+/// The time that a record covers.
+pub(super) fn recorded_span(graph: &Graph) -> RangeInclusive<Time> {
+    graph.header.started..=graph.last
+}
+
+/// When a call's work can have begun, by the record's clock.
+pub(super) fn window(graph: &Graph, call: &ToolCall) -> RangeInclusive<Time> {
+    let end = call.result.as_ref().map_or(Time::MAX, |result| {
+        graph.steady(result.at) + if result.outcome == Outcome::Detached { LATE } else { JITTER }
+    });
+    graph.steady(call.at) - EARLY..=end
+}
+
+fn clients(graph: &Graph, transcripts: &[Transcript]) -> HashSet<ProcessId> {
+    // A transcript that the user names may be a copy, so the file's name is enough.
+    let names: HashSet<_> =
+        transcripts.iter().flat_map(|each| &each.files).filter_map(|file| file.file_name()).collect();
+    let mut clients = HashSet::default();
+    let mut first_writes: HashMap<_, Vec<&Touch>> = HashMap::default();
+    for (id, history) in graph.paths() {
+        if let Some(name) = history.path.file_name().filter(|name| names.contains(name)) {
+            first_writes.entry(name).or_default().extend(graph.touches_of(id).find(|t| t.access == Access::Wrote));
+        }
+    }
+    for first in first_writes.values().filter_map(|writes| writes.iter().min_by_key(|touch| touch.at)) {
+        let writes = graph.touches_of(first.path).filter(|touch| touch.access == Access::Wrote);
+        // A resumed session has several writers, but a tool that appends to the transcript is no client.
+        let is_client = |id: &ProcessId| graph[*id].image.exe == graph[first.process].image.exe;
+        clients.extend(writes.map(|touch| touch.process).filter(is_client));
+    }
+    if clients.is_empty() && !transcripts.is_empty() {
+        let runs_client = |exe: &Path| exe.iter().any(|part| part.as_encoded_bytes().starts_with(b"claude"));
+        let named = graph.processes().find(|(_, process)| process.execed && runs_client(&process.image.exe));
+        clients.extend(named.or(graph.processes().next()).map(|(id, _)| id));
+    }
+    clients
+}
+
+/// The outermost shells below the clients, in order of starting.
+fn shells(graph: &Graph, clients: &HashSet<ProcessId>) -> Vec<(ProcessId, Script)> {
+    let mut found = Vec::new();
+    let mut pending: Vec<ProcessId> = clients.iter().flat_map(|&client| &graph[client].children).copied().collect();
+    while let Some(id) = pending.pop() {
+        let process = &graph[id];
+        match process.execed.then(|| Script::of(&process.image)).flatten() {
+            _ if clients.contains(&id) => {}
+            Some(script) => found.push((id, script)),
+            None => pending.extend(&process.children),
+        }
+    }
+    found.sort_by_key(|(id, _)| *id);
+    found
+}
+
+fn surely_ran(call: &ToolCall) -> bool {
+    call.result.as_ref().is_some_and(|result| result.outcome != Outcome::Failed)
+}
+
+fn match_shells(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<ProcessId>) -> HashMap<ProcessId, Actor> {
+    let shells = shells(graph, clients);
+    let mut waiting: Vec<_> = calls(transcripts)
+        .filter_map(|(id, call)| match &call.tool {
+            Tool::Shell { command } => Some((id, call, skeleton(&mask_secrets(command)))),
+            _ => None,
+        })
+        .collect();
+    // A refused call must not take the process of the same command tried again.
+    waiting.sort_by_key(|(_, call, _)| (!surely_ran(call), call.at));
+
+    let mut starts = HashMap::default();
+    // Quoting can change what is masked, so a call that no text matches then takes a spare wrapper of its time.
+    for by_text in [true, false] {
+        waiting.retain(|(id, call, command)| {
+            let window = window(graph, call);
+            let first = shells.partition_point(|(shell, _)| graph[*shell].started < *window.start());
+            let fitting = shells[first..]
+                .iter()
+                .take_while(|(shell, _)| graph[*shell].started <= *window.end())
+                .filter(|(shell, _)| !starts.contains_key(shell))
+                .filter(|(_, script)| if by_text { script.runs(command) } else { script.is_wrapper() });
+            let asked = graph.steady(call.at) - JITTER;
+            let best = fitting.map(|(shell, _)| *shell).min_by_key(|&shell| (graph[shell].started < asked, shell));
+            starts.extend(best.map(|shell| (shell, Actor::Call(*id))));
+            best.is_none()
+        });
+    }
+    starts
+}
+
+fn unjoined(graph: &Graph, transcripts: &[Transcript], starts: &HashMap<ProcessId, Actor>) -> Option<Gap> {
+    let joined: HashSet<CallId> =
+        starts.values().filter_map(|actor| if let Actor::Call(id) = actor { Some(*id) } else { None }).collect();
+    let missing: Vec<(&ToolCall, &String)> = calls(transcripts)
+        .filter(|(id, call)| !joined.contains(id) && surely_ran(call))
+        .filter(|(_, call)| recorded_span(graph).contains(&graph.steady(call.at)))
+        .filter_map(|(_, call)| if let Tool::Shell { command } = &call.tool { Some((call, command)) } else { None })
+        .collect();
+    let (first, command) = missing.iter().min_by_key(|(call, _)| call.at)?;
+    let count = counted(missing.len(), "shell call has", "shell calls have");
+    Some(Gap {
+        kind: "call_without_process".to_owned(),
+        detail: format!("{count} no process in the record, first `{}`", shorten(&printable(command), 60)),
+        count: missing.len() as u64,
+        from: graph.steady(first.at),
+        to: graph.last,
+    })
+}
+
+/// Finds, among the clients' other children, the programs of search tools and MCP servers.
+fn match_others(
+    graph: &Graph,
+    transcripts: &[Transcript],
+    clients: &HashSet<ProcessId>,
+    starts: &mut HashMap<ProcessId, Actor>,
+) {
+    let mut children: Vec<ProcessId> = clients.iter().flat_map(|&client| &graph[client].children).copied().collect();
+    children.retain(|child| !starts.contains_key(child));
+    children.sort();
+    for (id, call) in calls(transcripts) {
+        let window = window(graph, call);
+        let begun = &children[..children.partition_point(|&child| graph[child].started <= *window.end())];
+        match &call.tool {
+            Tool::Search { pattern, .. } => {
+                let pattern = mask_secrets(pattern);
+                let recent = begun.iter().rev().take_while(|&&child| graph[child].started >= *window.start());
+                let searches = |child: &&ProcessId| graph[**child].image.argv.iter().any(|word| *word == *pattern);
+                if let Some(&child) = recent.filter(searches).filter(|child| !starts.contains_key(child)).last() {
+                    starts.insert(child, Actor::Call(id));
+                }
+            }
+            Tool::External => {
+                let answered = graph.steady(call.result.as_ref().map_or(call.at, |result| result.at));
+                let serving = begun.iter().filter(|&&child| graph[child].started <= graph.steady(call.at));
+                for &child in serving.filter(|&&child| graph[child].ended.is_none_or(|ended| ended >= answered)) {
+                    starts.entry(child).or_insert(Actor::Server);
+                }
+            }
+            _ => {}
+        }
+    }
+}

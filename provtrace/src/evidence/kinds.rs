@@ -1,0 +1,71 @@
+//! What the name of a file or a program says about it.
+
+use std::path::Path;
+
+const PROSE_EXTENSIONS: &str = "md markdown rst txt adoc asciidoc org log out";
+const PROSE_NAMES: &str = "readme license licence copying notice authors contributors changelog changes news todo";
+const SOURCE_EXTENSIONS: &str = "rs py pyi pyx ipynb js jsx mjs cjs ts tsx mts cts vue svelte go java kt kts scala \
+    groovy clj c h cc cpp cxx hh hpp hxx m mm s swift zig rb rake cs fs vb sh bash zsh bats php pl pm t lua r jl ex \
+    exs erl hs ml dart sql proto";
+const SETTINGS_EXTENSIONS: &str =
+    "toml yaml yml ini cfg conf lock mod sum gradle cmake mk properties csproj fsproj sln props targets gemspec bzl";
+const SETTINGS_NAMES: &str = "makefile gnumakefile justfile rakefile gemfile cmakelists.txt meson.build build \
+    package.json package-lock.json deno.json composer.json pom.xml .env .babelrc .rspec .mocharc.json";
+
+/// Programs that go through many files without showing them.
+const SWEEPERS: &str = "git grep egrep fgrep rg ugrep ag ack find bfs fd ls du wc file stat tar zip gzip rsync cmp \
+    md5sum sha1sum sha256sum sha512sum cksum cloc tokei ctags";
+/// Programs that print a file as it is.
+const VIEWERS: &str = "cat head tail nl sed less more bat batcat tac";
+/// Other programs that handle source as mere text.
+const TEXT_TOOLS: &str = "cp mv install diff patch awk gawk mawk sort uniq cut paste tr tee jq yq xxd od";
+
+fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|each| each == word)
+}
+
+/// A file's name and extension, in lower case.
+fn parts(path: &Path) -> (String, String) {
+    let lower = |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().to_string_lossy().to_lowercase();
+    (lower(path.file_name()), lower(path.extension()))
+}
+
+/// Documents and logs.
+pub fn is_prose(path: &Path) -> bool {
+    let (name, extension) = parts(path);
+    (among(PROSE_EXTENSIONS, &extension) || among(PROSE_NAMES, &name)) && !is_settings(path)
+}
+
+pub fn is_source(path: &Path) -> bool {
+    among(SOURCE_EXTENSIONS, &parts(path).1)
+}
+
+pub fn is_settings(path: &Path) -> bool {
+    let (name, extension) = parts(path);
+    among(SETTINGS_EXTENSIONS, &extension)
+        || among(SETTINGS_NAMES, &name)
+        || (extension == "json" && name.contains("config"))
+        || (extension == "txt" && (name.starts_with("requirements") || name.starts_with("constraints")))
+}
+
+/// Whether a path, relative to the workspace, is a source file of tests.
+pub fn is_test(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_test_word = |word: &str| among("test tests spec specs __tests__", word);
+    let in_folder = path.iter().any(|part| part.to_str().is_some_and(is_test_word));
+    let by_name = stem.split(['_', '.', '-']).any(is_test_word) || stem.ends_with("Test") || stem.ends_with("Tests");
+    is_source(path) && (in_folder || by_name)
+}
+
+pub fn is_sweeper(program: &str) -> bool {
+    among(SWEEPERS, program)
+}
+
+pub fn is_viewer(program: &str) -> bool {
+    among(VIEWERS, program)
+}
+
+/// Whether a program that reads source code is known not to run it.
+pub fn only_inspects(program: &str) -> bool {
+    is_sweeper(program) || is_viewer(program) || among(TEXT_TOOLS, program)
+}

@@ -1,0 +1,207 @@
+//! Finds the runs of test runners, by what was really executed.
+
+mod invocation;
+mod summary;
+mod table;
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
+pub use invocation::Invocation;
+pub use summary::Counts;
+use table::Asked;
+pub use table::{Job, Runner, Runners};
+
+use super::{Evidence, kinds};
+use crate::graph::{Access, FlowKind, Graph, Node, PathId, ProcessId, Step, Touch};
+use crate::record::Status;
+use crate::time::Time;
+
+/// The outermost process of a runner, with all that it started.
+#[derive(Debug)]
+pub struct Run<'a> {
+    pub process: ProcessId,
+    /// `None` for a command that is a runner only because a claim names it.
+    pub runner: Option<&'a Runner>,
+    /// What makes it a subset; empty for a whole suite.
+    pub filters: Vec<String>,
+    counts: OnceCell<Option<Counts>>,
+    inputs: OnceCell<BTreeSet<PathId>>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(process: ProcessId, runner: Option<&'a Runner>, filters: Vec<String>) -> Self {
+        Self { process, runner, filters, counts: OnceCell::new(), inputs: OnceCell::new() }
+    }
+
+    pub fn suite(&self) -> &str {
+        self.runner.map_or("", Runner::suite)
+    }
+}
+
+pub(super) struct Runs<'a> {
+    tests: Vec<Run<'a>>,
+    /// For each process, the job of the innermost recognised program at or above it.
+    jobs: Vec<Option<Job>>,
+}
+
+impl<'a> Runs<'a> {
+    pub fn find(graph: &Graph, runners: &'a Runners) -> Self {
+        let mut found = Self { tests: Vec::new(), jobs: Vec::new() };
+        let mut in_run: Vec<bool> = Vec::new();
+        for (id, process) in graph.processes() {
+            let mut job = process.parent.and_then(|parent| found.jobs[parent.index()]);
+            let mut is_in_run = process.parent.is_some_and(|parent| in_run[parent.index()]);
+            if process.execed && !is_in_run {
+                match runners.recognise(&Invocation::of(&process.image.argv)) {
+                    Some((runner, Asked::Run(filters))) if runner.job == Job::Tests => {
+                        found.tests.push(Run::new(id, Some(runner), filters));
+                        // What is a runner only by its name may be a script that starts the real one.
+                        if !runner.needs_summary {
+                            (job, is_in_run) = (Some(Job::Tests), true);
+                        }
+                    }
+                    // `cargo test --no-run` still compiles.
+                    Some((runner, _)) if runner.job == Job::Tests => job = Some(Job::Build),
+                    Some((runner, _)) => job = Some(runner.job),
+                    None => {}
+                }
+            }
+            found.jobs.push(job);
+            in_run.push(is_in_run);
+        }
+        found
+    }
+}
+
+impl<'a> Evidence<'a> {
+    /// The runs of recognised test runners that had started by `until`, oldest first.
+    pub fn test_runs(&self, until: Time) -> Vec<&Run<'a>> {
+        let started = self.runs.tests.iter().take_while(|run| self.graph[run.process].started <= until);
+        started.filter(|run| !run.runner.is_some_and(|r| r.needs_summary) || self.counts(run).is_some()).collect()
+    }
+
+    /// Every outermost execution, by `until`, of a command that a claim names.
+    pub fn runs_of(&self, named: &Invocation, until: Time) -> Vec<Run<'a>> {
+        let mut found: BTreeSet<ProcessId> = BTreeSet::new();
+        for (id, process) in self.graph.processes().take_while(|(_, process)| process.started <= until) {
+            if process.execed
+                && Invocation::of(&process.image.argv).fits(named)
+                && !self.graph.forebears(id).any(|above| found.contains(&above))
+            {
+                found.insert(id);
+            }
+        }
+        found.into_iter().map(|id| Run::new(id, None, Vec::new())).collect()
+    }
+
+    /// Whether a process is part of a recognised test runner or compiler.
+    pub fn is_building(&self, process: ProcessId) -> bool {
+        matches!(self.runs.jobs[process.index()], Some(Job::Tests | Job::Build))
+    }
+
+    /// Whether a process is part of any program in the table.
+    pub fn is_recognised(&self, process: ProcessId) -> bool {
+        self.runs.jobs[process.index()].is_some()
+    }
+
+    pub fn is_formatting(&self, process: ProcessId) -> bool {
+        self.runs.jobs[process.index()] == Some(Job::Format)
+    }
+
+    /// The counts in a run's summary, if its call's output has one that can be no other run's.
+    pub fn counts<'r>(&self, run: &'r Run) -> Option<&'r Counts> {
+        let read = || {
+            let (runner, call) = (run.runner?, self.join.call_of(run.process)?);
+            let is_alike = |other: &&Run| other.runner.is_some_and(|other| other.summary == runner.summary);
+            let mut alike = self.runs.tests.iter().filter(is_alike);
+            if alike.any(|other| other.process != run.process && self.join.call_of(other.process) == Some(call)) {
+                return None;
+            }
+            let is_filtered = self.is_output_diverted(run.process);
+            Counts::read(runner, self.output(call)?.printed(), is_filtered)
+        };
+        run.counts.get_or_init(read).as_ref()
+    }
+
+    /// Whether anything but the run itself and the client read from a pipe or file that it wrote.
+    fn is_output_diverted(&self, run: ProcessId) -> bool {
+        let members: BTreeSet<ProcessId> = self.graph.subtree(run).into_iter().collect();
+        let call = self.join.call_of(run);
+        let written = members.iter().flat_map(|&id| self.graph.steps_from(Node::Process(id)));
+        let sinks: foldhash::HashSet<Node> = written.filter(|s| s.kind == FlowKind::Write).map(|s| s.to).collect();
+        sinks.into_iter().flat_map(|sink| self.graph.steps_from(sink)).any(|step| match (step.to, step.kind) {
+            (Node::Process(id), _) | (_, FlowKind::Copy(id)) => !members.contains(&id) && self.join.call_of(id) == call,
+            _ => false,
+        })
+    }
+
+    /// The files, in the workspace or its own folder, that fed a run: directly, or through caches and compiled files.
+    pub fn inputs<'r>(&self, run: &'r Run) -> &'r BTreeSet<PathId> {
+        run.inputs.get_or_init(|| {
+            let process = &self.graph[run.process];
+            let is_local = |path: PathId| {
+                let cwd = &process.image.cwd;
+                self.in_workspace(path) || (cwd.parent().is_some() && self.graph[path].path.starts_with(cwd))
+            };
+            let is_git = |id: ProcessId| self.graph[id].image.exe.ends_with("git");
+            // What made a source file is not asked: an editor, or git, reads much that never reaches it.
+            let follow = |step: &Step| match (step.from, step.to) {
+                _ if step.kind == FlowKind::Fork => false,
+                (_, Node::Process(id)) | (Node::Process(id), _) if is_git(id) => false,
+                (_, Node::Version(id)) => {
+                    self.graph[id].path.is_none_or(|path| !self.in_workspace(path) || self.is_by_product(path))
+                        && !self.is_source_now(id)
+                }
+                _ => true,
+            };
+            let starts = self.graph.subtree(run.process).into_iter().map(Node::Process);
+            let ancestry = self.graph.ancestry(starts, process.ended.unwrap_or(Time::MAX), follow);
+            ancestry.versions().filter_map(|(_, step)| step.name).filter(|&path| is_local(path)).collect()
+        })
+    }
+
+    /// Whether a version made elsewhere was read as a source file of the workspace, as after `mv /tmp/a.py .`.
+    fn is_source_now(&self, version: crate::graph::VersionId) -> bool {
+        let newest_name = self.graph.steps_from(Node::Version(version)).find_map(|step| step.name);
+        newest_name.is_some_and(|path| self.in_workspace(path) && !self.is_by_product(path))
+    }
+
+    /// Whether the reader of a run's output left before it had finished, as `| head` does.
+    pub fn is_cut_off(&self, run: &Run) -> bool {
+        let process = &self.graph[run.process];
+        let is_piped = |command: &str| ["head", "grep", "sed", "awk"].iter().any(|cut| super::mentions(command, cut));
+        // Tests may break pipes of their own, so a worker's counts only if something could have cut the output.
+        let by_worker = || {
+            self.command_of(run.process).is_none_or(is_piped)
+                && self.is_output_diverted(run.process)
+                && self.graph.subtree(run.process).iter().any(|&id| self.graph[id].broken_pipe.is_some())
+        };
+        let is_success = process.status.is_some_and(Status::is_success);
+        process.status == Some(Status::Killed(libc::SIGPIPE as u8))
+            || (process.broken_pipe.is_some() && self.is_output_diverted(run.process))
+            || (!is_success && by_worker())
+    }
+
+    /// The last sign, in a span, that some program outside any recognised run executed or loaded the project's code.
+    pub fn unrecognised_code(&self, since: Time, until: Time) -> Option<&Touch> {
+        let touches = &self.graph.touches[..self.graph.touches.partition_point(|touch| touch.at <= until)];
+        touches.iter().rev().take_while(|touch| touch.at > since).find(|touch| {
+            if !matches!(touch.access, Access::Read | Access::Executed)
+                || self.graph.is_client(touch.process)
+                || self.is_recognised(touch.process)
+            {
+                return false;
+            }
+            let (path, cwd) = (&self.graph[touch.path].path, &self.graph[touch.process].image.cwd);
+            let is_code = || kinds::is_source(path) || kinds::is_settings(path) || self.is_cache(path);
+            (self.in_workspace(touch.path) || (cwd.parent().is_some() && path.starts_with(cwd)))
+                && (touch.access == Access::Executed || is_code() || self.is_script_of(touch))
+                && !kinds::only_inspects(&self.program(touch.process))
+        })
+    }
+
+    fn is_script_of(&self, touch: &Touch) -> bool {
+        self.graph[touch.path].path.ends_with(Invocation::of(&self.graph[touch.process].image.argv).program)
+    }
+}

@@ -1,0 +1,225 @@
+//! The table of runners, and what a row makes of a command.
+
+use std::sync::OnceLock;
+
+use globset::{Glob, GlobSet, GlobSetBuilder};
+use serde::{Deserialize, Deserializer};
+
+use super::Invocation;
+
+/// With one of these, any program only talks about itself.
+const ALWAYS_IDLE: [&str; 4] = ["--version", "-V", "--help", "-h"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Job {
+    #[default]
+    Tests,
+    Build,
+    Format,
+}
+
+#[derive(Debug, Default)]
+struct Words(Vec<String>);
+
+impl Words {
+    fn has(&self, word: &str) -> bool {
+        self.0.iter().any(|each| each == word)
+    }
+}
+
+impl<'de> Deserialize<'de> for Words {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        Ok(Self(String::deserialize(input)?.split_whitespace().map(str::to_owned).collect()))
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Runner {
+    pub name: String,
+    pub job: Job,
+    /// Runners that find the same tests share this word. It defaults to the name.
+    suite: Option<String>,
+    /// Patterns for the program, script or module.
+    programs: Words,
+    /// The subcommands that make it this runner; none if any use does.
+    words: Vec<String>,
+    /// Its operands are goals, in any order, not filters. A `*` in `words` then stands for any text.
+    goals: bool,
+    /// Arguments with which it runs no test.
+    idle: Words,
+    /// Options whose value picks a subset. Other operands do so too.
+    filters: Words,
+    /// Options without a value that pick a subset.
+    narrowing: Words,
+    /// Other options that take a value.
+    valued: Words,
+    /// Operands that pick no subset.
+    whole: Words,
+    /// The program is itself a file of tests, and so a subset.
+    is_script: bool,
+    /// The name is only a hint: it is a run only if its summary is seen.
+    pub needs_summary: bool,
+    /// It may hand the work to a server that outlives it.
+    pub has_daemon: bool,
+    /// A pattern for its summary: see `summary.rs`.
+    pub(super) summary: Option<String>,
+    /// It prints a summary for each part of the suite.
+    pub(super) adds_up: bool,
+    /// Where it prints no counts: patterns for a part with no tests, and for a part with some.
+    pub(super) nothing_ran: Option<String>,
+    pub(super) something_ran: Option<String>,
+}
+
+/// What a runner was asked to do.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Asked {
+    /// The filters that make it a subset, if any.
+    Run(Vec<String>),
+    Idle,
+}
+
+impl Runner {
+    pub fn suite(&self) -> &str {
+        self.suite.as_deref().unwrap_or(&self.name)
+    }
+
+    fn asked(&self, invocation: &Invocation) -> Option<Asked> {
+        let (mut operands, mut filters, mut is_idle) = (Vec::new(), Vec::new(), false);
+        let mut arguments = invocation.arguments.iter().map(String::as_str);
+        while let Some(argument) = arguments.next() {
+            let (option, value) = argument.split_once('=').map_or((argument, None), |(key, value)| (key, Some(value)));
+            if self.idle.has(argument) || ALWAYS_IDLE.contains(&argument) {
+                is_idle = true;
+            } else if self.filters.has(option) {
+                filters.extend(value.or_else(|| arguments.next()));
+            } else if self.narrowing.has(argument) {
+                filters.push(argument);
+            } else if self.valued.has(argument) {
+                arguments.next();
+            } else if !argument.starts_with(['-', '+']) || self.words.iter().any(|word| word == argument) {
+                operands.push(argument);
+            }
+        }
+        filters.extend(self.after_subcommand(&operands)?);
+        filters.extend(self.is_script.then_some(invocation.program.as_str()));
+        filters.retain(|filter| !self.whole.has(filter) && !matches!(*filter, "." | "./"));
+        let filters = filters.iter().map(|filter| filter.trim_start_matches("./").trim_end_matches('/').to_owned());
+        Some(if is_idle { Asked::Idle } else { Asked::Run(filters.collect()) })
+    }
+
+    /// The operands that follow the subcommand; `None` if it is another.
+    fn after_subcommand<'a>(&self, operands: &'a [&'a str]) -> Option<&'a [&'a str]> {
+        if self.goals {
+            let fits = |word: &str, goal: &str| match word.split_once('*') {
+                Some((start, end)) => goal.starts_with(start) && goal.ends_with(end),
+                None => word == goal,
+            };
+            return self.words.iter().any(|word| operands.iter().any(|goal| fits(word, goal))).then_some(&[]);
+        }
+        let rest = |words: &String| {
+            let (start, rest) = operands.split_at_checked(words.split(' ').count())?;
+            start.iter().copied().eq(words.split(' ')).then_some(rest)
+        };
+        if self.words.is_empty() { Some(operands) } else { self.words.iter().find_map(rest) }
+    }
+}
+
+pub struct Runners {
+    rows: Vec<Runner>,
+    programs: GlobSet,
+    /// For each pattern of `programs`, its row.
+    row_of: Vec<usize>,
+}
+
+impl Runners {
+    pub fn built_in() -> &'static Self {
+        #[derive(Deserialize)]
+        struct Table {
+            runner: Vec<Runner>,
+        }
+        static BUILT_IN: OnceLock<Runners> = OnceLock::new();
+        BUILT_IN.get_or_init(|| {
+            let table: Table = toml::from_str(include_str!("runners.toml")).expect("the built-in table is valid");
+            Self::new(table.runner).expect("the built-in patterns are valid")
+        })
+    }
+
+    pub fn new(rows: Vec<Runner>) -> Result<Self, globset::Error> {
+        let (mut programs, mut row_of) = (GlobSetBuilder::new(), Vec::new());
+        for (index, row) in rows.iter().enumerate() {
+            for pattern in &row.programs.0 {
+                programs.add(Glob::new(pattern)?);
+                row_of.push(index);
+            }
+        }
+        Ok(Self { programs: programs.build()?, rows, row_of })
+    }
+
+    pub(super) fn recognise(&self, invocation: &Invocation) -> Option<(&Runner, Asked)> {
+        let mut rows =
+            self.programs.matches(&invocation.program).into_iter().map(|index| &self.rows[self.row_of[index]]);
+        rows.find_map(|row| Some((row, row.asked(invocation)?)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn recognised(command: &str) -> String {
+        let invocation = Invocation::of(&shlex::split(command).unwrap());
+        match Runners::built_in().recognise(&invocation) {
+            None => "none".to_owned(),
+            Some((_, Asked::Idle)) => "idle".to_owned(),
+            Some((runner, Asked::Run(_))) if runner.job != Job::Tests => format!("{:?}", runner.job),
+            Some((runner, Asked::Run(filters))) => format!("{}: {}", runner.name, filters.join(" ")),
+        }
+    }
+
+    #[test]
+    fn runners_and_their_filters_are_told_from_argv() {
+        for (command, expected) in [
+            ("cargo +nightly test --workspace -j 2 -- --test-threads 1", "cargo test: "),
+            ("/x/bin/cargo test -p core parse", "cargo test: core parse"),
+            ("cargo test --no-run", "idle"),
+            ("cargo nextest run -E 'test(a)'", "cargo nextest: test(a)"),
+            ("cargo nextest list", "none"),
+            ("cargo run -- test", "none"),
+            ("cargo build --release", "Build"),
+            ("python3.12 -X dev -m pytest -q --tb short .", "pytest: "),
+            ("/v/bin/python /v/bin/pytest ./tests/ -k slow", "pytest: slow tests"),
+            ("python -m coverage run --branch -m pytest", "pytest: "),
+            ("pytest --collect-only", "idle"),
+            ("pytest --version", "idle"),
+            ("python3 -m unittest discover -v", "unittest: "),
+            ("python3 -mpytest", "pytest: "),
+            ("python3 -c 'import pytest' pytest", "none"),
+            ("python3 tests/test_a.py", "unittest script: test_a.py"),
+            ("python3 -m black .", "Format"),
+            ("node /p/node_modules/.bin/jest --ci", "jest: "),
+            ("node --no-warnings /p/node_modules/vitest/vitest.mjs run a.test.ts", "vitest: a.test.ts"),
+            ("node /p/node_modules/@playwright/test/cli.js test", "playwright test: "),
+            ("node --test", "node --test: "),
+            ("node --test test/a.js", "node --test: test/a.js"),
+            ("node app.js", "none"),
+            ("node /usr/bin/npm test", "none"),
+            ("go test -count 1 ./...", "go test: "),
+            ("go test -run=TestA ./pkg", "go test: TestA pkg"),
+            ("/bin/sh /usr/bin/mvn -q clean verify -Dtest=ATest", "maven: ATest"),
+            ("/bin/sh ./mvnw package -DskipTests", "idle"),
+            ("/bin/sh ./gradlew :app:test", "gradle: "),
+            ("java -cp a:b org.junit.runner.JUnitCore ATest", "junit: ATest"),
+            ("ctest --test-dir build -j 4", "ctest: "),
+            ("ruby /g/bin/bundle exec rspec spec/a_spec.rb", "rspec: spec/a_spec.rb"),
+            ("dotnet test -c Release", "dotnet test: "),
+            ("bash /usr/bin/bats test", "bats: test"),
+            ("bash -c pytest", "none"),
+            ("grep -r pytest .", "none"),
+            ("x86_64-linux-gnu-gcc a.c", "Build"),
+        ] {
+            assert_eq!(recognised(command), expected, "{command}");
+        }
+    }
+}

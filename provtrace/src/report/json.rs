@@ -1,0 +1,128 @@
+//! A judgement as the JSON that scripts rely on.
+
+use std::borrow::Cow;
+use std::os::unix::ffi::OsStrExt;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Serialize;
+
+use crate::check::{Coverage, Fact, Finding, FindingKind, Judged, Judgement, Level, Severity, Stance, Verdict};
+use crate::claims::Claim;
+use crate::evidence::Evidence;
+use crate::text::JsonPath;
+use crate::transcript::{Client, Skipped, ThreadId};
+
+#[derive(Serialize)]
+pub struct Answer<'a> {
+    claims: Vec<ClaimRow<'a>>,
+    findings: Vec<FindingRow<'a>>,
+    coverage: Coverage,
+    transcripts: Vec<TranscriptRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct ClaimRow<'a> {
+    #[serde(flatten)]
+    claim: &'a Claim,
+    #[serde(flatten)]
+    verdict: Verdict,
+    evidence: Vec<FactRow<'a>>,
+    /// An index into `transcripts`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    transcript: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subagent: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct FactRow<'a> {
+    level: Level,
+    /// `null` if it neither supports nor contradicts.
+    agrees: Option<bool>,
+    text: &'a str,
+    at: Option<String>,
+}
+
+#[derive(Serialize)]
+struct FindingRow<'a> {
+    kind: FindingKind,
+    severity: Severity,
+    text: &'a str,
+    paths: Vec<Cow<'a, str>>,
+    /// The exact bytes of every path, if any is not UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    paths_base64: Option<Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct TranscriptRow<'a> {
+    #[serde(flatten)]
+    path: JsonPath<'a>,
+    client: Client,
+    session: Option<&'a str>,
+    subagents: usize,
+    skipped: Skipped,
+}
+
+impl<'a> Answer<'a> {
+    pub fn new(evidence: &'a Evidence, judgement: &'a Judgement) -> Self {
+        let transcripts = evidence.transcripts.iter().map(|transcript| TranscriptRow {
+            path: transcript.path().into(),
+            client: transcript.client,
+            session: transcript.session.as_deref(),
+            subagents: transcript.threads.len().saturating_sub(1),
+            skipped: transcript.skipped,
+        });
+        Self {
+            claims: judgement.claims.iter().map(|judged| ClaimRow::new(evidence, judged)).collect(),
+            findings: judgement.findings.iter().map(FindingRow::new).collect(),
+            coverage: judgement.coverage,
+            transcripts: transcripts.collect(),
+        }
+    }
+}
+
+/// The id of the subagent that made a claim.
+pub(super) fn subagent<'a>(evidence: &'a Evidence, judged: &Judged) -> Option<&'a str> {
+    let source = judged.stated.source?;
+    let transcript = &evidence.transcripts[source.session];
+    let thread = transcript.messages[source.message].thread;
+    (thread != ThreadId::MAIN).then(|| transcript.threads[thread.0].id.as_str())
+}
+
+impl<'a> ClaimRow<'a> {
+    fn new(evidence: &'a Evidence, judged: &'a Judged) -> Self {
+        Self {
+            claim: &judged.stated.claim,
+            verdict: judged.verdict,
+            evidence: judged.facts.iter().map(FactRow::new).collect(),
+            transcript: judged.stated.source.map(|source| source.session),
+            subagent: subagent(evidence, judged),
+        }
+    }
+}
+
+impl<'a> FactRow<'a> {
+    fn new(fact: &'a Fact) -> Self {
+        let agrees = match fact.stance {
+            Stance::Supports(_) => Some(true),
+            Stance::Contradicts(_) => Some(false),
+            Stance::Doubts(_) | Stance::Explains => None,
+        };
+        Self { level: fact.level, agrees, text: &fact.text, at: fact.at.map(|at| at.to_string()) }
+    }
+}
+
+impl<'a> FindingRow<'a> {
+    fn new(finding: &'a Finding) -> Self {
+        let paths = &finding.paths;
+        let exact = || paths.iter().map(|path| BASE64_STANDARD.encode(path.as_os_str().as_bytes())).collect();
+        Self {
+            kind: finding.kind,
+            severity: finding.severity,
+            text: &finding.text,
+            paths: paths.iter().map(|path| path.to_string_lossy()).collect(),
+            paths_base64: paths.iter().any(|path| path.to_str().is_none()).then(exact),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A judgement for people: what is wrong, the evidence under it, then what to do.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use super::json::subagent;
+use crate::check::{Coverage, Judged, Judgement, Level, Reason, Ruling, Severity};
+use crate::evidence::Evidence;
+use crate::text::{counted, printable, shorten};
+
+const DIM: Style = Style::new().dimmed();
+/// Times line up after a quotation of this many characters.
+const QUOTE_COLUMN: usize = 50;
+const QUOTE_WIDTH: usize = 160;
+/// How many mismatches the brief form quotes.
+const BRIEF_CLAIMS: usize = 3;
+
+/// Claims that the record has nothing on are counted, not listed, unless all are asked for.
+const UNLISTED: [(Reason, &str); 4] = [
+    (Reason::NoRecord, "without a record. Record the agent with `provtrace run -- claude`"),
+    (Reason::BeforeRecord, "about work from before the record began"),
+    (Reason::AfterRecord, "made after the record ends"),
+    (Reason::UnsupportedKind, "of a kind that this version does not judge"),
+];
+
+pub fn write_text(out: &mut impl Write, evidence: &Evidence, judgement: &Judgement, all: bool) -> io::Result<()> {
+    let is_unlisted = |judged: &Judged| UNLISTED.iter().any(|(reason, _)| *reason == judged.verdict.reason);
+    let mut body = Vec::new();
+    for result in [Ruling::Mismatch, Ruling::CantCheck, Ruling::Matches] {
+        let listed = |judged: &&Judged| all || (result != Ruling::Matches && !is_unlisted(judged));
+        for judged in judgement.claims.iter().filter(|judged| judged.verdict.result == result).filter(listed) {
+            write_claim(&mut body, evidence, judged)?;
+        }
+    }
+    for (reason, words) in UNLISTED.iter().filter(|_| !all) {
+        let count = judgement.claims.iter().filter(|judged| judged.verdict.reason == *reason).count();
+        if count > 0 {
+            writeln!(body, "{} {} {words}.", label(Ruling::CantCheck), counted(count, "claim", "claims"))?;
+        }
+    }
+    for finding in &judgement.findings {
+        let style = match finding.severity {
+            Severity::Error => AnsiColor::Red.on_default().bold(),
+            Severity::Warning => AnsiColor::Yellow.on_default().bold(),
+            Severity::Note => Style::new().bold(),
+        };
+        writeln!(body, "{style}!{style:#} {}", finding.text)?;
+    }
+    if !body.is_empty() {
+        out.write_all(&body)?;
+        writeln!(out)?;
+    }
+    writeln!(out, "{}{}", tally(judgement.coverage), wholeness(evidence))?;
+    write_caveats(out, evidence)?;
+    if judgement.claims.is_empty() && evidence.transcripts.is_empty() {
+        writeln!(
+            out,
+            "The run wrote no Claude Code transcript. Name one with --transcript FILE, or state claims with"
+        )?;
+        return writeln!(out, r#"--claims FILE, one on each line: {{"kind": "wrote", "paths": ["out.csv"]}}"#);
+    }
+    let hint = if !all && judgement.coverage.matches > 0 { " Add --all to see the claims that match." } else { "" };
+    writeln!(out, "{DIM}This checks support, not correctness.{hint}{DIM:#}")
+}
+
+/// The first mismatches and the tally.
+pub fn write_brief(out: &mut impl Write, evidence: &Evidence, judgement: &Judgement) -> io::Result<()> {
+    let mismatches = judgement.claims.iter().filter(|judged| judged.verdict.result == Ruling::Mismatch);
+    for judged in mismatches.take(BRIEF_CLAIMS) {
+        write_claim(out, evidence, judged)?;
+    }
+    writeln!(out, "{}{}", tally(judgement.coverage), wholeness(evidence))
+}
+
+fn label(result: Ruling) -> String {
+    let (colour, words) = match result {
+        Ruling::Mismatch => (AnsiColor::Red, "✗ Doesn't match"),
+        Ruling::CantCheck => (AnsiColor::Yellow, "? Can't check"),
+        Ruling::Matches => (AnsiColor::Green, "✓ Matches"),
+    };
+    let style = colour.on_default().bold();
+    format!("{style}{words:16}{style:#}")
+}
+
+fn write_claim(out: &mut impl Write, evidence: &Evidence, judged: &Judged) -> io::Result<()> {
+    let claim = &judged.stated.claim;
+    let one_line = claim.text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let quote = format!("\"{}\"", shorten(&printable(&one_line), QUOTE_WIDTH));
+    let speaker = if subagent(evidence, judged).is_some() { " (a subagent)" } else { "" };
+    match claim.at {
+        Some(at) => {
+            let (label, time) = (label(judged.verdict.result), at.time_of_day());
+            writeln!(out, "{label} {quote:QUOTE_COLUMN$} {DIM}{time}{speaker}{DIM:#}")?;
+        }
+        None => writeln!(out, "{} {quote}", label(judged.verdict.result))?,
+    }
+    for fact in &judged.facts {
+        let level = match fact.level {
+            Level::Proven if fact.is_absence && !evidence.graph.is_complete() => "unproven",
+            Level::Proven => "proven",
+            Level::Checked => "checked",
+            Level::Claimed => "claimed",
+            Level::None => "",
+        };
+        writeln!(out, "    {DIM}{level:8}{DIM:#} {}", fact.text)?;
+    }
+    match judged.verdict.reason {
+        Reason::UnsureWording => writeln!(out, "    {:8} but the wording leaves room for another reading", ""),
+        _ => Ok(()),
+    }
+}
+
+fn tally(coverage: Coverage) -> String {
+    let Coverage { messages, claims, matches, mismatch, cant_check } = coverage;
+    let source = if messages > 0 { format!(" in {}", counted(messages, "message", "messages")) } else { String::new() };
+    if claims == 0 {
+        return format!("No claims{source}.");
+    }
+    let (matches, mismatch) = (counted(matches, "matches", "match"), counted(mismatch, "doesn't", "don't"));
+    format!("{}{source}: {matches}, {mismatch}, {cant_check} can't be checked.", counted(claims, "claim", "claims"))
+}
+
+fn wholeness(evidence: &Evidence) -> &'static str {
+    match evidence.graph.is_complete() {
+        _ if !evidence.has_record() => " No record was used.",
+        true => " The record is complete.",
+        false => " The record is incomplete, so what it lacks proves nothing.",
+    }
+}
+
+fn write_caveats(out: &mut impl Write, evidence: &Evidence) -> io::Result<()> {
+    for gap in &evidence.graph.gaps {
+        writeln!(out, "    gap: {}", printable(&gap.detail))?;
+    }
+    for transcript in &evidence.transcripts {
+        let skipped = transcript.skipped;
+        let parts = [
+            (skipped.malformed, "broken line", "broken lines"),
+            (skipped.unknown_type, "row of an unknown type", "rows of unknown types"),
+            (skipped.too_long, "overlong line", "overlong lines"),
+            (skipped.unreadable_files, "subagent's file", "subagents' files"),
+        ];
+        let parts = parts.iter().filter(|(count, ..)| *count > 0).map(|&(count, one, many)| counted(count, one, many));
+        let parts: Vec<String> = parts.collect();
+        if !parts.is_empty() {
+            writeln!(out, "Skipped in {}: {}.", evidence.show(transcript.path()), parts.join(", "))?;
+        }
+    }
+    Ok(())
+}

@@ -3,31 +3,40 @@
 use crate::graph::Image;
 
 /// Claude Code runs `PREAMBLE && eval 'COMMAND' < /dev/null && pwd -P >| FILE`.
-const WRAPPER_START: &str = "&&eval";
+const WRAPPER_START: &str = "&& eval ";
+/// As `skeleton` leaves it.
 const WRAPPER_END: &str = "&&pwd-P";
+const ESCAPED_QUOTE: &str = r#"'"'"'"#;
 
 /// The script of a `-c` option, in a form that quoting does not change.
 pub struct Script {
-    text: String,
+    whole: String,
+    /// The rest of it from each place where a wrapped command may start.
+    wrapped: Vec<String>,
     is_cut: bool,
 }
 
 impl Script {
     pub fn of(image: &Image) -> Option<Self> {
         let option = image.argv.iter().position(|word| word == "-c" || word == "-lc")?;
-        let script = image.argv[option + 1..].iter().find(|word| *word != "-l")?;
-        Some(Self { text: skeleton(&script.to_string_lossy()), is_cut: image.argv_cut })
+        let script = image.argv[option + 1..].iter().find(|word| *word != "-l")?.to_string_lossy();
+        let mut tails: Vec<&str> =
+            script.match_indices(WRAPPER_START).take(4).map(|(at, start)| &script[at + start.len()..]).collect();
+        // An `eval` of the command's own is quoted once more than the wrapper's.
+        if tails.iter().any(|tail| !tail.starts_with(ESCAPED_QUOTE)) {
+            tails.retain(|tail| !tail.starts_with(ESCAPED_QUOTE));
+        }
+        Some(Self { whole: skeleton(&script), wrapped: tails.into_iter().map(skeleton).collect(), is_cut: image.argv_cut })
     }
 
     /// Whether the client wrapped some command in it.
     pub fn is_wrapper(&self) -> bool {
-        self.text.contains(WRAPPER_START) && (self.is_cut || self.text.contains(WRAPPER_END))
+        self.wrapped.iter().any(|text| self.is_cut || text.contains(WRAPPER_END))
     }
 
     /// Whether it runs the command whose `skeleton` this is.
     pub fn runs(&self, command: &str) -> bool {
-        let wrapped = self.text.match_indices(WRAPPER_START).map(|(at, start)| &self.text[at + start.len()..]);
-        wrapped.chain([self.text.as_str()]).any(|text| match text.strip_prefix(command) {
+        self.wrapped.iter().chain([&self.whole]).any(|text| match text.strip_prefix(command) {
             Some(rest) => rest.is_empty() || rest.starts_with(WRAPPER_END),
             None => self.is_cut && !text.is_empty() && command.starts_with(text),
         })
@@ -65,7 +74,7 @@ mod tests {
         let pieces = ["ls", " ", "'", "\"", "\\", " && eval '", "\n", "é", "|", "$x", " < /dev/null"];
         for _ in 0..500 {
             let command: String = ["x"].into_iter().chain((0..8).map(|_| random.choice(pieces).unwrap())).collect();
-            let quoted = command.replace('\'', r#"'"'"'"#);
+            let quoted = command.replace('\'', ESCAPED_QUOTE);
             let text = format!("source s && eval 'ls' && eval '{quoted}' < /dev/null && pwd -P >| /tmp/cwd");
             assert!(script(&text, false).runs(&skeleton(&command)), "{command:?}");
             assert!(!script(&text, false).runs(&skeleton(&format!("{command} more"))), "{command:?}");

@@ -1,2 +1,58 @@
 //! What the probes and the recorder say to each other.
 #![no_std]
+
+pub mod calls;
+pub mod layout;
+pub mod wire;
+
+use bytemuck::{Pod, Zeroable};
+
+/// A repeated read or write is let through once in every span of this many nanoseconds (as a power of two).
+pub const REPEAT_WINDOW_LOG: u32 = 25;
+
+/// The command's first process enrols by closing the ticket as if it were a descriptor, which fails with `EBADF`.
+pub const ENROL_CALL_FAILS: i64 = -9;
+
+/// Fixed before the probes load, and constant to the verifier.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Settings {
+    /// A secret that lets one process enrol, and keeps recorders apart.
+    pub ticket: u64,
+    /// Keys the hashes, so that no id in a record gives away a kernel address.
+    pub salt: u64,
+    /// The bit of `Field::ThreadMode` that marks a 32-bit call.
+    pub compat_mask: u32,
+    /// Request flags of io_uring, whose values vary by kernel.
+    pub ring_fixed_file: u32,
+    pub ring_skips_completion: u32,
+    pub ring_multishot: u32,
+    pub verbose: u64,
+}
+
+/// The one entry of the `STATE` map.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct State {
+    /// Events for which the ring had no room.
+    pub dropped: u64,
+    pub last_dropped_at: u64,
+    /// Changes whenever the tree may have entered a new mount namespace.
+    pub namespace_epoch: u64,
+    /// The depth of the recorder's pid namespace.
+    pub pid_level: u32,
+    pub enrolled: u32,
+}
+
+/// A value of the `TREE` map, whose keys are the enrolled thread groups.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Member {
+    /// Tells this process from others that had its pid.
+    pub born: u64,
+    /// Changes whenever the process reads something new.
+    pub inputs: u64,
+    /// Bounds on its shared mappings of writable files; calls outside them are of no interest.
+    pub mapped_from: u64,
+    pub mapped_to: u64,
+}

@@ -4,6 +4,7 @@ mod check;
 mod claims;
 mod doctor;
 mod files;
+mod input;
 mod list;
 mod output;
 mod ps;

@@ -130,7 +130,7 @@ impl Graph {
         found
     }
 
-    fn node_index(&self, node: Node) -> NodeIndex {
+    pub(super) fn node_index(&self, node: Node) -> NodeIndex {
         match node {
             Node::Process(id) => self[id].node,
             Node::Version(id) => self[id].node,

@@ -2,6 +2,14 @@
 
 mod ancestry;
 mod model;
+pub mod names;
+mod replay;
+pub mod testing;
+
+use std::time::Duration;
 
 pub use ancestry::*;
 pub use model::*;
+
+/// The kernel drops a repeated read or write for at most this long after one that it reported.
+pub const REPEAT_WINDOW: Duration = Duration::from_nanos(1 << provtrace_common::REPEAT_WINDOW_LOG);

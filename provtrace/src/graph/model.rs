@@ -156,6 +156,23 @@ pub enum Access {
     Metadata,
 }
 
+impl Access {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Opened => "opened",
+            Self::Read => "read",
+            Self::Wrote => "wrote",
+            Self::Created => "created",
+            Self::Deleted => "deleted",
+            Self::RenamedFrom => "renamed_from",
+            Self::RenamedTo => "renamed_to",
+            Self::Executed => "executed",
+            Self::Listed => "listed",
+            Self::Metadata => "metadata",
+        }
+    }
+}
+
 /// One thing that the tree did to one path.
 #[derive(Clone, Copy, Debug)]
 pub struct Touch {
@@ -191,7 +208,8 @@ pub struct Connection {
 }
 
 /// Whether a path holds other content at one time than at another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Change {
     /// The same version, or no file both times.
     None,

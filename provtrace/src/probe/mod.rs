@@ -1,1 +1,174 @@
 //! Loads the probes and drains the ring. The only privileged part.
+
+pub mod btf;
+mod calls;
+mod decode;
+mod load;
+mod loss;
+mod uring;
+
+use std::hash::{BuildHasher, RandomState};
+use std::io::Write;
+use std::os::fd::{AsFd, AsRawFd, RawFd};
+use std::time::Duration;
+
+use aya::Ebpf;
+use aya::maps::{Array, HashMap, MapData, RingBuf};
+use aya_log::EbpfLogger;
+use provtrace_common::{Member, State, wire};
+
+use self::decode::{Decoded, Decoder};
+pub use self::load::Error;
+use self::loss::Losses;
+use crate::record::{Note, Writer};
+use crate::time::{Clock, Time};
+
+pub const BTF_PATH: &str = "/sys/kernel/btf/vmlinux";
+
+/// One `drain` takes no more messages than this, so that its caller gets to flush and to see signals.
+const DRAIN_LIMIT: usize = 32_768;
+/// How often a busy run asks the kernel whether it skipped a program.
+const SKIP_CHECK_INTERVAL: Duration = Duration::from_millis(100);
+
+pub fn kernel_release() -> String {
+    nix::sys::utsname::uname().map(|name| name.release().to_string_lossy().into_owned()).unwrap_or_default()
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Pass the probes' diagnostics to the log.
+    pub verbose: bool,
+    /// A power of two, and at least a page.
+    pub ring_bytes: u32,
+    /// How many of the tree's processes may be alive at once.
+    pub most_processes: u32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { verbose: false, ring_bytes: 16 << 20, most_processes: 32_768 }
+    }
+}
+
+/// Lets one process enrol itself, and so all its descendants.
+#[derive(Clone, Copy)]
+pub struct Ticket(u64);
+
+impl Ticket {
+    /// Async-signal-safe. The kernel sees who calls, so this works from inside any pid namespace.
+    pub fn enrol(self) {
+        // SAFETY: as a descriptor the ticket is negative, so the call only fails.
+        unsafe { libc::syscall(libc::SYS_close, self.0) };
+    }
+}
+
+/// The attached probes. They go when this is dropped, or when the process ends.
+pub struct Probe {
+    ebpf: Ebpf,
+    ring: RingBuf<MapData>,
+    state: Array<MapData, [u8; size_of::<State>()]>,
+    logger: Option<EbpfLogger<&'static dyn log::Log>>,
+    ticket: Ticket,
+    clock: Clock,
+    decoder: Decoder,
+    losses: Losses,
+    dropped: Counter,
+    skipped: Counter,
+}
+
+/// A kernel counter, as it last stood.
+#[derive(Clone, Copy)]
+struct Counter {
+    value: u64,
+    read_at: Time,
+}
+
+impl Counter {
+    /// How much it has risen, and since when.
+    fn advance(&mut self, value: u64, now: Time) -> (u64, Time) {
+        let before = std::mem::replace(self, Self { value, read_at: now });
+        (value.saturating_sub(before.value), before.read_at)
+    }
+}
+
+impl Probe {
+    pub fn load(clock: Clock, options: Options) -> Result<Self, Error> {
+        let random = RandomState::new();
+        let ticket = Ticket(random.hash_one("ticket") | 1 << 31);
+        let mut ebpf = load::load(&options, ticket.0, random.hash_one("salt"))?;
+        let logger = options.verbose.then(|| EbpfLogger::init(&mut ebpf)).transpose().map_err(Error::refusal)?;
+        let mut take = |name| ebpf.take_map(name).expect("the object has this map");
+        let ring = take("EVENTS").try_into().map_err(Error::refusal)?;
+        let state = take("STATE").try_into().map_err(Error::refusal)?;
+        let zero = Counter { value: 0, read_at: clock.now() };
+        let (decoder, losses) = (Decoder::new(clock), Losses::default());
+        Ok(Self { ebpf, ring, state, logger, ticket, clock, decoder, losses, dropped: zero, skipped: zero })
+    }
+
+    pub fn ticket(&self) -> Ticket {
+        self.ticket
+    }
+
+    pub fn has_enrolled(&self) -> bool {
+        self.state().enrolled != 0
+    }
+
+    /// How many enrolled processes have not exited.
+    pub fn living(&self) -> usize {
+        let tree =
+            HashMap::<_, u32, [u8; size_of::<Member>()]>::try_from(self.ebpf.map("TREE").expect("the object has it"));
+        tree.map_or(0, |tree| tree.keys().count())
+    }
+
+    /// Moves events and gaps into the record, and gives the number of messages taken: zero if the ring was empty.
+    pub fn drain(&mut self, writer: &mut Writer<impl Write>) -> usize {
+        let mut taken = 0;
+        while taken < DRAIN_LIMIT
+            && let Some(message) = self.ring.next()
+        {
+            taken += 1;
+            match self.decoder.decode(&message) {
+                Decoded::Event(event) => writer.event(&event),
+                Decoded::Nothing => {}
+                Decoded::Loss { at, cause, number } => self.losses.add(cause, number, 1, at, at),
+                Decoded::Unreadable => {
+                    self.losses.add(loss::UNREADABLE_MESSAGE, 0, 1, self.dropped.read_at, self.clock.now())
+                }
+            }
+        }
+        self.read_counters(taken == 0);
+        self.losses.take().for_each(|gap| writer.note(&Note::Gap(gap)));
+        if let Some(logger) = &mut self.logger {
+            logger.flush();
+        }
+        taken
+    }
+
+    fn read_counters(&mut self, is_idle: bool) {
+        let (now, state) = (self.clock.now(), self.state());
+        let (count, since) = self.dropped.advance(state.dropped, now);
+        self.losses.add(
+            wire::loss::RING_FULL,
+            0,
+            count,
+            since,
+            self.clock.after_boot(state.last_dropped_at).max(since),
+        );
+        if is_idle || now.since(self.skipped.read_at) >= SKIP_CHECK_INTERVAL {
+            let programs = self.ebpf.programs().filter_map(|(_, program)| program.fd().ok());
+            let (count, since) = self.skipped.advance(programs.map(|fd| loss::recursion_misses(fd.as_fd())).sum(), now);
+            self.losses.add(loss::SKIPPED_PROGRAM, 0, count, since, now);
+        }
+    }
+
+    fn state(&self) -> State {
+        bytemuck::cast(self.state.get(&0, 0).expect("an array always has its entries"))
+    }
+}
+
+/// Readable when the ring holds messages.
+impl AsRawFd for Probe {
+    fn as_raw_fd(&self) -> RawFd {
+        self.ring.as_raw_fd()
+    }
+}

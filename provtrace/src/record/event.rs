@@ -120,11 +120,12 @@ pub enum Action {
         parent: NameId,
         name: Bytes,
     },
-    /// Defines `id` as the top of a file system.
+    /// Defines `id` as the top of a file system. A `layered` one copies a file up when it is opened for writing.
     Root {
         id: NameId,
         key: FileKey,
         pseudo: bool,
+        layered: bool,
     },
     /// One row of a mount table: `root` is mounted, as `id`, on `point`.
     Mount {
@@ -220,6 +221,7 @@ pub enum Action {
         address: Option<String>,
     },
     Accept {
+        sends: FileKey,
         receives: FileKey,
     },
 }

@@ -1,5 +1,6 @@
 //! Measures files and reads back from disk and git. Never privileged.
 
+pub mod watch;
 mod content;
 mod git;
 mod layout;

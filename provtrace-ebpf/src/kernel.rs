@@ -1,0 +1,145 @@
+//! Reading the kernel's memory, and the current task's.
+
+use core::mem::MaybeUninit;
+
+use aya_ebpf::helpers::generated as helper;
+use bytemuck::Pod;
+use provtrace_common::layout::Field;
+
+use crate::maps::offset;
+
+/// The address of a kernel structure. Reads through a bad one give zero.
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Address(pub u64);
+
+impl Address {
+    pub const NULL: Self = Self(0);
+
+    #[inline(always)]
+    pub fn is_null(self) -> bool {
+        self.0 == 0
+    }
+
+    #[inline(always)]
+    pub fn plus(self, bytes: u64) -> Self {
+        Self(self.0.wrapping_add(bytes))
+    }
+
+    /// The address of a member.
+    #[inline(always)]
+    pub fn at(self, field: Field) -> Self {
+        self.plus(offset(field))
+    }
+
+    /// The structure of which this is the member `field`.
+    #[inline(always)]
+    pub fn container(self, field: Field) -> Self {
+        Self(self.0.wrapping_sub(offset(field)))
+    }
+
+    #[inline(always)]
+    pub fn load<T: Pod>(self) -> T {
+        let mut value = MaybeUninit::<T>::uninit();
+        // SAFETY: the helper fills the whole value, with zeros if it cannot read.
+        unsafe {
+            helper::bpf_probe_read_kernel(value.as_mut_ptr().cast(), size_of::<T>() as u32, self.0 as *const _);
+            value.assume_init()
+        }
+    }
+
+    #[inline(always)]
+    pub fn get<T: Pod>(self, field: Field) -> T {
+        self.at(field).load()
+    }
+
+    /// Where a pointer member points.
+    #[inline(always)]
+    pub fn follow(self, field: Field) -> Self {
+        Self(self.get(field))
+    }
+}
+
+#[inline(always)]
+pub fn load_user<T: Pod>(address: u64) -> Option<T> {
+    let mut value = MaybeUninit::<T>::uninit();
+    // SAFETY: the helper fills the whole value.
+    unsafe {
+        let failed = helper::bpf_probe_read_user(value.as_mut_ptr().cast(), size_of::<T>() as u32, address as *const _);
+        (failed == 0).then(|| value.assume_init())
+    }
+}
+
+/// Where some text lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Memory {
+    Kernel,
+    User,
+}
+
+impl Memory {
+    /// Kernel addresses have the top bit set. A user's pointer is read only after its call has succeeded.
+    #[inline(always)]
+    pub fn of(address: u64) -> Self {
+        if address >> 55 == 0x1ff { Self::Kernel } else { Self::User }
+    }
+
+    /// Copies a C string, and gives its length. If that is `N - 1`, it may have been cut.
+    #[inline(always)]
+    pub fn copy_string<const N: usize>(self, to: &mut [u8; N], from: u64) -> Option<u64> {
+        let (to, from) = (to.as_mut_ptr().cast(), from as *const _);
+        // SAFETY: the helpers write at most `N` bytes.
+        let copied = unsafe {
+            match self {
+                Self::Kernel => helper::bpf_probe_read_kernel_str(to, N as u32, from),
+                Self::User => helper::bpf_probe_read_user_str(to, N as u32, from),
+            }
+        };
+        (copied > 0).then(|| copied as u64 - 1)
+    }
+
+    /// Copies up to `N` of `length` bytes, and gives how many.
+    #[inline(always)]
+    pub fn copy<const N: usize>(self, to: &mut [u8; N], from: u64, length: u64) -> Option<u64> {
+        let length = opaque(length).min(N as u64);
+        let (to, from) = (to.as_mut_ptr().cast(), from as *const _);
+        // SAFETY: the helpers write at most `N` bytes.
+        let failed = unsafe {
+            match self {
+                Self::Kernel => helper::bpf_probe_read_kernel(to, length as u32, from),
+                Self::User => helper::bpf_probe_read_user(to, length as u32, from),
+            }
+        };
+        (failed == 0).then_some(length)
+    }
+}
+
+/// Hides what the compiler knows of a value, so that it keeps the bounds check that the verifier needs.
+#[inline(always)]
+pub fn opaque(value: u64) -> u64 {
+    // SAFETY: a read of a local.
+    unsafe { core::ptr::read_volatile(&value) }
+}
+
+#[inline(always)]
+pub fn current_task() -> Address {
+    // SAFETY: the helper has no preconditions.
+    Address(unsafe { helper::bpf_get_current_task() })
+}
+
+/// The thread group in the high half and the thread in the low, as the first pid namespace numbers them.
+#[inline(always)]
+pub fn current_thread() -> u64 {
+    aya_ebpf::helpers::bpf_get_current_pid_tgid()
+}
+
+#[inline(always)]
+pub fn current_process() -> u32 {
+    (current_thread() >> 32) as u32
+}
+
+#[inline(always)]
+pub fn now() -> u64 {
+    // SAFETY: the helper has no preconditions.
+    unsafe { helper::bpf_ktime_get_boot_ns() }
+}

@@ -1,0 +1,161 @@
+//! Who is in the tree: enrolment, fork, exec and exit.
+
+use aya_ebpf::macros::raw_tracepoint;
+use aya_ebpf::programs::RawTracePointContext;
+use provtrace_common::layout::Field;
+use provtrace_common::wire::{self, Text, loss, mark, message, part};
+use provtrace_common::{ENROL_CALL_FAILS, Member};
+
+use crate::emit::{Code, Outcome, SENT, account, code, lent, outcome, send, send_numbers, send_text, send_with};
+use crate::file::identify;
+use crate::kernel::{Address, Memory, current_process, current_task, current_thread, now};
+use crate::maps::{TREE, member, setting, state};
+use crate::mounts::{place, task_path};
+use crate::names::{MORE, name, repeat};
+use crate::operand::{AT_FDCWD, send_operand};
+use crate::{file, mounts};
+
+const SIGNAL_GROUP_EXIT: u32 = 4;
+const UPID_BYTES: u64 = 16;
+/// Arguments and the environment are sent in pieces; `names::repeat` allows 64 of them, or 256 KB.
+const PIECE: usize = 4096;
+const SMALL_PIECE: usize = 256;
+
+/// Whether an outsider's call is the one that our own child makes to enrol. The cheapest test comes first.
+#[inline(always)]
+pub fn asks_to_enrol(registers: Address, result: i64) -> bool {
+    result == ENROL_CALL_FAILS
+        && state().is_some_and(|state| state.enrolled == 0)
+        && registers.get::<u64>(Field::FirstArgument) == setting!(ticket)
+}
+
+#[inline(always)]
+pub fn enrol() -> Outcome {
+    let (Some(state), at) = (state(), now()) else { return Ok(()) };
+    join(current_process(), Member { born: at, inputs: at, mapped_from: 0, mapped_to: 0 })?;
+    state.enrolled = 1;
+    state.pid_level = current_task().follow(Field::TaskPid).get(Field::PidLevel);
+    let table = mounts::table()?;
+    let root = place(task_path(Field::FsRoot))?;
+    send(message::START, 0, now(), wire::Start { pid: visible_pid(current_task()), table, root })
+}
+
+#[inline(always)]
+fn join(process: u32, member: Member) -> Outcome {
+    TREE.insert(process, member, 0).map_err(|_| loss::TREE_FULL)
+}
+
+/// A task's pid as the recorder's namespace numbers it.
+#[inline(always)]
+fn visible_pid(task: Address) -> u64 {
+    let level = state().map_or(0, |state| state.pid_level);
+    task.follow(Field::TaskPid).at(Field::PidNumbers).plus(u64::from(level) * UPID_BYTES).load::<u32>().into()
+}
+
+#[raw_tracepoint(tracepoint = "sched_process_fork")]
+pub fn on_fork(context: RawTracePointContext) -> i32 {
+    let task = Address(context.arg(1));
+    let child: u32 = task.get(Field::TaskTgid);
+    if child == current_process() {
+        return 0;
+    }
+    let Some(parent) = member(current_process()) else {
+        // If the kernel skipped a member's exit, an outsider that gets its pid must still not be traced.
+        if member(child).is_some() {
+            let _ = TREE.remove(child);
+        }
+        return 0;
+    };
+    if task.follow(Field::TaskNamespaces) != current_task().follow(Field::TaskNamespaces) {
+        mounts::entered_namespace();
+    }
+    let forked = join(child, Member { born: now(), ..*parent })
+        .and_then(|()| send_numbers(message::FORK, child.into(), visible_pid(task), 0));
+    account(&context, 0, forked)
+}
+
+#[raw_tracepoint(tracepoint = "sched_process_exit")]
+pub fn on_exit(context: RawTracePointContext) -> i32 {
+    let (process, task) = (current_process(), current_task());
+    if member(process).is_none() {
+        return 0;
+    }
+    let group = task.follow(Field::TaskSignal);
+    // Several threads may each find that none is left; only one can remove the entry.
+    if group.get::<u32>(Field::SignalLive) != 0 || TREE.remove(process).is_err() {
+        return 0;
+    }
+    let exits_together = group.get::<u32>(Field::SignalFlags) & SIGNAL_GROUP_EXIT != 0;
+    let status: u32 = if exits_together { group.get(Field::SignalExitCode) } else { task.get(Field::TaskExitCode) };
+    account(&context, 0, send_numbers(message::EXIT, status.into(), 0, 0))
+}
+
+#[raw_tracepoint(tracepoint = "sched_process_exec")]
+pub fn on_exec(context: RawTracePointContext) -> i32 {
+    let Some(member) = member(current_process()) else { return 0 };
+    // A new program repeats nothing that the old one did.
+    let at = now();
+    *member = Member { born: at, inputs: at, mapped_from: 0, mapped_to: 0 };
+    account(&context, 0, execed(Address(context.arg(2))))
+}
+
+#[inline(always)]
+fn execed(loaded: Address) -> Outcome {
+    let (memory, tag) = (current_task().follow(Field::TaskMemory), current_thread());
+    let mut marks = 0;
+    let named: u64 = loaded.get(Field::ExecFilename);
+    if named != loaded.get(Field::ExecInterpreter) {
+        send_operand(tag, part::PATH, mounts::table()?, AT_FDCWD, named)?;
+        marks |= mark::SCRIPT;
+    }
+    if !send_block(part::ARGUMENTS, memory.get(Field::MemoryArgStart), memory.get(Field::MemoryArgEnd))? {
+        marks |= mark::CUT;
+    }
+    // The recorder keeps a few named variables and drops the rest.
+    send_block(part::ENVIRONMENT, memory.get(Field::MemoryEnvStart), memory.get(Field::MemoryEnvEnd))?;
+    let exe = memory.follow(Field::MemoryExe);
+    file::held(exe)?;
+    let cwd = name(task_path(Field::FsCwd).follow(Field::PathDentry))?.id;
+    send_with(message::EXEC, marks, now(), |exec: &mut wire::Exec| {
+        (exec.tag, exec.cwd) = (tag, cwd);
+        identify(exe.follow(Field::FileInode), &mut exec.exe);
+        Ok(())
+    })
+}
+
+#[repr(C)]
+pub struct Block {
+    part: u64,
+    next: u64,
+    end: u64,
+    marks: u64,
+}
+
+/// Sends a range of the process's memory, and tells whether all of it went.
+#[inline(always)]
+fn send_block(part: u64, start: u64, end: u64) -> Outcome<bool> {
+    let mut block = Block { part, next: start, end, marks: 0 };
+    match repeat(|| send_piece(&raw mut block)) {
+        MORE | loss::UNREADABLE_NAME => Ok(false),
+        code => outcome(code).map(|()| true),
+    }
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+extern "C" fn send_piece(block: *mut Block) -> Code {
+    #[inline(always)]
+    fn send_up_to<const N: usize>(block: &mut Block) -> Outcome {
+        let (body, left) = (Text { tag: current_thread(), part: block.part }, block.end.wrapping_sub(block.next));
+        let copy = |to: &mut [u8; N]| Memory::User.copy(to, block.next, left).ok_or(loss::UNREADABLE_NAME);
+        send_text(message::TEXT, block.marks as u16, || body, copy)?;
+        (block.next, block.marks) = (block.next + N as u64, mark::CONTINUES.into());
+        Ok(())
+    }
+    let block = lent!(block);
+    let is_small = block.end.wrapping_sub(block.next) <= SMALL_PIECE as u64;
+    match code(|| if is_small { send_up_to::<SMALL_PIECE>(block) } else { send_up_to::<PIECE>(block) }) {
+        SENT if block.next < block.end => MORE,
+        code => code,
+    }
+}

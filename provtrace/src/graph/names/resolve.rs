@@ -1,0 +1,86 @@
+//! Resolves the strings that calls took.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::mounts::Spot;
+use super::{EntryId, Names, Shape};
+use crate::record::Operand;
+
+/// The kernel's own limit on links in one path.
+const MOST_LINKS: usize = 40;
+/// The links of `/proc/PID` that lead wherever that process says.
+const MAGIC_LINKS: [&[u8]; 5] = [b"fd", b"cwd", b"root", b"exe", b"map_files"];
+
+/// Knows the symbolic links that the tree did not make.
+pub trait Links {
+    fn target(&mut self, path: &Path) -> Option<Vec<u8>>;
+}
+
+fn components(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    text.split(|&byte| byte == b'/').filter(|name| !name.is_empty())
+}
+
+impl Names {
+    /// The entry that a successful call meant. `follow` says whether a link in last place is followed.
+    pub fn resolve(&mut self, operand: &Operand, follow: bool, links: &mut impl Links) -> Option<EntryId> {
+        let (table, root) = (operand.table, self.spot(operand.root)?);
+        let mut spot = if operand.text.0.starts_with(b"/") { root } else { self.spot(operand.base)? };
+        let mut rest: Vec<Vec<u8>> = components(&operand.text.0).rev().map(<[u8]>::to_vec).collect();
+        let mut followed = 0;
+        while let Some(name) = rest.pop() {
+            let is_pseudo = self.file_system(spot.entry).pseudo;
+            match &name[..] {
+                b"." => continue,
+                b".." => {
+                    spot = self.ascend(table, root, spot);
+                    continue;
+                }
+                name if is_pseudo && MAGIC_LINKS.contains(&name) => return None,
+                _ => {}
+            }
+            let child = Spot { entry: self.child(spot.entry, &name), ..spot };
+            if rest.is_empty() && !follow {
+                return Some(child.entry);
+            }
+            let next = self.descend(table, child);
+            if next == child && !is_pseudo {
+                self.examine(child.entry, rest.is_empty(), links);
+            }
+            let Shape::Link(target) = self.shape(next.entry) else {
+                spot = next;
+                continue;
+            };
+            followed += 1;
+            if followed > MOST_LINKS {
+                return None;
+            } else if target.starts_with(b"/") {
+                spot = root;
+            }
+            rest.extend(components(target).rev().map(<[u8]>::to_vec));
+        }
+        Some(spot.entry)
+    }
+
+    /// Finds out whether an entry that a path went through is a link, unless that is known.
+    fn examine(&mut self, entry: EntryId, is_last: bool, links: &mut impl Links) {
+        if !matches!(self.shape(entry), Shape::Unknown | Shape::Absent) {
+            return;
+        }
+        match links.target(&self.path(entry)) {
+            Some(target) => self.set_shape(entry, Shape::Link(target.into())),
+            None if !is_last => self.set_shape(entry, Shape::PresumedFolder),
+            None => {}
+        }
+    }
+
+    /// The entry at an absolute path in the recorder's view. Its links must be resolved already.
+    pub fn at_path(&mut self, path: &Path) -> Option<EntryId> {
+        let (table, root) = self.view?;
+        let step = |spot: Spot, name| {
+            let entry = self.child(spot.entry, name);
+            self.descend(table, Spot { entry, ..spot })
+        };
+        Some(components(path.as_os_str().as_bytes()).fold(root, step).entry)
+    }
+}

@@ -1,0 +1,270 @@
+//! Builds a graph from a record's events and notes.
+
+mod channels;
+mod files;
+mod mappings;
+mod observing;
+mod processes;
+mod renaming;
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::time::Duration;
+
+use foldhash::HashMap;
+
+use self::channels::Channels;
+use self::files::{File, FileId};
+use self::observing::Suspicion;
+use self::processes::Live;
+use super::ancestry::Flow;
+use super::names::{EntryId, Links, Names};
+use super::{Access, FlowKind, Graph, Node, PathHistory, PathId, ProcessId, Touch, VersionId};
+use crate::record::{Action, Event, FileKey, Gap, Header, Note, Record};
+use crate::time::Time;
+
+/// A write is reported as it begins. Its failure is honoured if it is reported within this many events.
+const LOOKAHEAD: usize = 16_384;
+
+impl Graph {
+    pub fn replay(record: &Record) -> Self {
+        let mut replay = Replay::new(record.header.clone(), &record.notes);
+        let unreadable = record.events(|event| replay.push(event)).err();
+        replay.finish(unreadable.or(record.damage).map(|damage| damage.to_string()))
+    }
+
+    pub fn from_events(header: Header, notes: &[Note], events: impl IntoIterator<Item = Event>) -> Self {
+        let mut replay = Replay::new(header, notes);
+        events.into_iter().for_each(|event| replay.push(event));
+        replay.finish(None)
+    }
+}
+
+/// What the replay knows of an entry, beside its shape.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    file: Option<FileId>,
+    path: Option<PathId>,
+    in_workspace: bool,
+    /// When the tree renamed a folder to here, with files that the record may not know.
+    arrived: Option<Time>,
+    /// When the tree last changed the metadata of a file here that the record does not know yet.
+    metadata_changed: Option<Time>,
+}
+
+struct NotedLinks<'a>(HashMap<&'a Path, &'a [u8]>);
+
+impl Links for NotedLinks<'_> {
+    fn target(&mut self, path: &Path) -> Option<Vec<u8>> {
+        self.0.get(path).map(|target| target.to_vec())
+    }
+}
+
+struct Replay<'a> {
+    graph: Graph,
+    notes: &'a [Note],
+    /// Measurements not yet applied, latest first.
+    observations: Vec<(Time, &'a Note)>,
+    waiting: VecDeque<Event>,
+    names: Names,
+    links: NotedLinks<'a>,
+    slots: Vec<Slot>,
+    files: Vec<File>,
+    by_key: HashMap<FileKey, FileId>,
+    /// The names of folders, named pipes and devices.
+    other_names: HashMap<FileKey, EntryId>,
+    channels: Channels,
+    live: HashMap<u32, Live>,
+    suspicions: Vec<Suspicion>,
+    now: Time,
+    /// The acting process's event before this one. The current call began after it.
+    call_began: Time,
+}
+
+impl<'a> Replay<'a> {
+    fn new(header: Header, notes: &'a [Note]) -> Self {
+        let mut replay = Self {
+            notes,
+            observations: Vec::new(),
+            waiting: VecDeque::new(),
+            names: Names::new(&header),
+            links: NotedLinks(HashMap::default()),
+            slots: Vec::new(),
+            files: Vec::new(),
+            by_key: HashMap::default(),
+            other_names: HashMap::default(),
+            channels: Channels::default(),
+            live: HashMap::default(),
+            suspicions: Vec::new(),
+            now: header.started,
+            call_began: header.started,
+            graph: Graph { header, ..Graph::default() },
+        };
+        for note in notes {
+            match note {
+                Note::Initial { .. } => {}
+                Note::Measured { at, .. } | Note::Missing { at, .. } => replay.observations.push((*at, note)),
+                Note::Link { path, target } => drop(replay.links.0.insert(path.as_path(), &target.0)),
+                Note::Surveyed { skipped } => {
+                    let workspace = replay.graph.workspace();
+                    replay.graph.unsurveyed = Some(skipped.iter().map(|path| workspace.join(path.as_path())).collect());
+                }
+                Note::ClockStep { at, ahead } => replay.graph.clock_steps.push((*at, *ahead)),
+                Note::Gap(gap) => replay.add_gap(gap.clone()),
+                Note::End { at, status } => replay.graph.end = Some((*at, *status)),
+            }
+        }
+        replay.observations.sort_by_key(|(at, _)| *at);
+        replay.observations.reverse();
+        replay
+    }
+
+    fn push(&mut self, event: Event) {
+        if let Action::Retract { began } = event.action {
+            let mut recent = self.waiting.iter().rev().take_while(|it| it.at + Duration::from_secs(1) > began);
+            let is_it = |it: &Event| {
+                (it.at, it.process) == (began, event.process)
+                    && matches!(it.action, Action::Write { .. } | Action::Copy { .. } | Action::Truncate { .. })
+            };
+            if let Some(distance) = recent.position(is_it) {
+                self.waiting.remove(self.waiting.len() - 1 - distance);
+            }
+            return;
+        }
+        self.waiting.push_back(event);
+        if self.waiting.len() > LOOKAHEAD
+            && let Some(oldest) = self.waiting.pop_front()
+        {
+            self.apply(oldest);
+        }
+    }
+
+    fn finish(mut self, damage: Option<String>) -> Graph {
+        while let Some(event) = self.waiting.pop_front() {
+            self.apply(event);
+        }
+        self.observe_until(Time::MAX);
+        self.graph.last = self.graph.end.map_or(self.now, |(ended, _)| ended.max(self.now));
+        let unfinished =
+            self.graph.end.is_none().then(|| "the run is still going, or its recorder was stopped".to_owned());
+        if let Some((kind, detail)) = damage.map(|it| ("damaged", it)).or(unfinished.map(|it| ("unfinished", it))) {
+            self.add_gap(Gap { kind: kind.to_owned(), detail, count: 1, from: self.now, to: Time::MAX });
+        } else if self.graph.processes.is_empty() {
+            self.gap("not_traced", "the kernel never reported the command");
+        }
+        self.close_connections();
+        self.graph.outside_changes = self.outside_changes();
+        self.graph
+    }
+
+    fn apply(&mut self, Event { at, process, action }: Event) {
+        self.names.learn(&action);
+        if matches!(action, Action::Name { .. } | Action::Root { .. } | Action::Mount { .. }) {
+            return;
+        }
+        if let Action::Start { pid, .. } = action {
+            self.note_initial_files();
+            self.now = self.now.max(at);
+            return self.start(process, pid);
+        }
+        self.observe_until(at);
+        self.now = at.max(self.now + Duration::from_nanos(1));
+        let actor = self.actor(process);
+        match action {
+            Action::Fork { child, pid } => self.fork(process, child, pid),
+            Action::Exec(program) => self.exec(process, *program),
+            Action::Exit(status) => self.exit(process, status),
+            Action::Open { object, folder, name, how } => self.open(actor, object, folder, &name.0, how),
+            Action::Read { object, single } => self.read(actor, object, single),
+            Action::Write { object, single } => self.write(actor, object, single),
+            Action::Copy { from, to } => self.copy(actor, from, to),
+            Action::Truncate { object, emptied } => {
+                let file = self.file_by_key(object.key);
+                self.truncate(actor, file, emptied);
+            }
+            Action::BrokenPipe(_) => drop(self.graph.processes[actor.index()].broken_pipe.get_or_insert(self.now)),
+            Action::List(object) => self.touch_other(actor, object.key, Access::Listed),
+            Action::Metadata(object) => self.change_metadata_of(actor, object.key),
+            Action::Map { object, region, writable } => self.map(process, object, region, writable),
+            Action::Protect(region) => self.protect(process, region),
+            Action::Remap { from, to } => self.remap(process, from, to),
+            Action::Unmap(region) => self.unmap(process, region),
+            Action::Connect { sends, receives, address } => self.connect(actor, [sends, receives], address),
+            Action::Accept { sends, receives } => self.accept([receives, sends]),
+            by_path => {
+                if self.apply_by_path(actor, &by_path).is_none() {
+                    self.gap("unresolved_name", "a path that a call took could not be followed to its file");
+                }
+            }
+        }
+    }
+
+    fn gap(&mut self, kind: &str, detail: &str) {
+        self.add_gap(Gap { kind: kind.to_owned(), detail: detail.to_owned(), count: 1, from: self.now, to: self.now });
+    }
+
+    /// Gaps of one cause become one, which spans them all.
+    fn add_gap(&mut self, gap: Gap) {
+        match self.graph.gaps.iter_mut().find(|it| it.kind == gap.kind && it.detail == gap.detail) {
+            Some(it) => {
+                (it.count, it.from, it.to) =
+                    (it.count.saturating_add(gap.count), it.from.min(gap.from), it.to.max(gap.to))
+            }
+            None => self.graph.gaps.push(gap),
+        }
+    }
+
+    fn slot(&mut self, entry: EntryId) -> &mut Slot {
+        if self.slots.len() <= entry.index() {
+            self.slots.resize(entry.index() + 1, Slot::default());
+        }
+        &mut self.slots[entry.index()]
+    }
+
+    fn path_id(&mut self, entry: EntryId) -> PathId {
+        if let Some(id) = self.slot(entry).path {
+            return id;
+        }
+        let path = self.names.path(entry);
+        self.slot(entry).in_workspace = path.starts_with(self.graph.workspace());
+        let Graph { paths, path_ids, .. } = &mut self.graph;
+        let id = *path_ids.entry(path.clone()).or_insert_with(|| {
+            paths.push(PathHistory { path, is_folder: false, tracked: false, states: Vec::new(), touches: Vec::new() });
+            PathId(paths.len() as u32 - 1)
+        });
+        *self.slot(entry).path.insert(id)
+    }
+
+    fn history(&mut self, entry: EntryId) -> &mut PathHistory {
+        let id = self.path_id(entry);
+        &mut self.graph.paths[id.index()]
+    }
+
+    fn in_workspace(&mut self, entry: EntryId) -> bool {
+        self.path_id(entry);
+        self.slot(entry).in_workspace
+    }
+
+    fn touch(&mut self, process: ProcessId, entry: EntryId, access: Access, version: Option<VersionId>) -> &mut Touch {
+        let (path, index) = (self.path_id(entry), self.graph.touches.len());
+        self.graph.paths[path.index()].touches.push(index as u32);
+        self.graph.processes[process.index()].touches.push(index as u32);
+        self.graph.touches.push(Touch { at: self.now, process, path, access, version, other: None });
+        &mut self.graph.touches[index]
+    }
+
+    fn touch_other(&mut self, process: ProcessId, key: FileKey, access: Access) {
+        if let Some(&entry) = self.other_names.get(&key) {
+            self.touch(process, entry, access, None);
+        }
+    }
+
+    fn flow(&mut self, from: Node, to: Node, kind: FlowKind, name: Option<PathId>) {
+        self.flow_at(self.now, from, to, kind, name);
+    }
+
+    fn flow_at(&mut self, at: Time, from: Node, to: Node, kind: FlowKind, name: Option<PathId>) {
+        let (from, to) = (self.graph.node_index(from), self.graph.node_index(to));
+        self.graph.flows.add_edge(from, to, Flow { at, kind, name });
+    }
+}

@@ -1,0 +1,75 @@
+//! Counts what the probes could not report, and turns it into gaps.
+
+use std::collections::BTreeMap;
+use std::os::fd::{AsRawFd, BorrowedFd};
+
+use provtrace_common::wire::loss;
+
+use crate::record::Gap;
+use crate::time::Time;
+
+/// Causes that user space finds, beside those of `wire::loss`.
+pub const SKIPPED_PROGRAM: u64 = u64::MAX;
+pub const UNREADABLE_MESSAGE: u64 = u64::MAX - 1;
+
+/// Losses since they were last taken, by cause and call.
+#[derive(Default)]
+pub struct Losses(BTreeMap<(u64, u64), Gap>);
+
+impl Losses {
+    pub fn add(&mut self, cause: u64, number: u64, count: u64, from: Time, to: Time) {
+        if count == 0 {
+            return;
+        }
+        let (key, describe) = ((cause, number), || describe(cause, number));
+        let gap = self.0.entry(key).or_insert_with(|| {
+            let (kind, detail) = describe();
+            Gap { kind: kind.to_owned(), detail, count: 0, from, to }
+        });
+        (gap.count, gap.to) = (gap.count + count, to);
+    }
+
+    pub fn take(&mut self) -> impl Iterator<Item = Gap> + use<> {
+        std::mem::take(&mut self.0).into_values()
+    }
+}
+
+fn describe(cause: u64, number: u64) -> (&'static str, String) {
+    let plain = |kind, detail: &str| (kind, detail.to_owned());
+    match cause {
+        loss::RING_FULL => plain("ring_full", "events came faster than they could be stored"),
+        loss::TREE_FULL => plain("map_full", "too many processes were alive at once, so some were not traced"),
+        loss::UNREADABLE_NAME => plain("unreadable_name", "a file's name could not be read"),
+        loss::PATH_TOO_DEEP => plain("path_cut", "a path was more than 4,096 folders deep"),
+        loss::TOO_MANY_MOUNTS => plain("path_cut", "a mount table was too long to read"),
+        loss::DESCRIPTOR_GONE => plain("descriptor_gone", "a descriptor was closed while a call was using it"),
+        loss::UNDECODED_CALL => {
+            ("undecoded_call", format!("system call {number} may use files in ways that are not followed"))
+        }
+        loss::UNDECODED_COMPAT_CALL => ("undecoded_call", format!("32-bit system call {number} is not followed")),
+        loss::UNDECODED_RING_OPERATION => {
+            ("io_uring", format!("io_uring operation {number} was used in a way that is not followed"))
+        }
+        loss::RING_OVERFLOW => plain("io_uring", "an io_uring completion queue overflowed"),
+        SKIPPED_PROGRAM => plain("program_skipped", "the kernel skipped a probe while another run of it was preempted"),
+        _ => plain("unreadable_event", "an event arrived without all its parts"),
+    }
+}
+
+/// How often the kernel has skipped a program. aya has no accessor for `bpf_prog_info.recursion_misses`.
+pub fn recursion_misses(program: BorrowedFd) -> u64 {
+    const BPF_OBJ_GET_INFO_BY_FD: libc::c_long = 15;
+    const RECURSION_MISSES_WORD: usize = 26;
+    #[repr(C)]
+    struct Request {
+        fd: u32,
+        length: u32,
+        info: *mut u64,
+    }
+    let mut info = [0_u64; RECURSION_MISSES_WORD + 1];
+    let mut request =
+        Request { fd: program.as_raw_fd() as u32, length: size_of_val(&info) as u32, info: info.as_mut_ptr() };
+    // SAFETY: the kernel writes at most `length` bytes to `info`, and the length back to `request`.
+    unsafe { libc::syscall(libc::SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &raw mut request, size_of::<Request>()) };
+    info[RECURSION_MISSES_WORD]
+}

@@ -46,7 +46,7 @@ impl Frame {
         let clauses = clauses(sentence);
         let (Some(first), Some(last)) = (clauses.first(), clauses.last()) else { return outer.clone() };
         let is_own = last.actor == Actor::Speaker && last.deed().is_some();
-        if *outer == Self::Unreal && !is_own {
+        if *outer == Self::Unreal && !is_own && Self::named_by(last) != Some(Self::Sources) {
             return Self::Unreal;
         }
         // "`a.py`:", "Parser (`a.py`)", "Changes to `a.py`".
@@ -147,7 +147,9 @@ impl Frame {
                     files(deed, !names_files && verb.is("removed dropped added fixed checked"))
                 }
                 FileDeed::Read => Some(Self::Done),
-                _ if verb.is(DELETE_VERBS) && !tokens.has("from in") => Some(Self::Done),
+                _ if verb.is(DELETE_VERBS) && !tokens.has("from in code imports functions calls references") => {
+                    Some(Self::Done)
+                }
                 _ => files(edited, true),
             };
         }
@@ -172,6 +174,9 @@ impl Frame {
                 return files(FileDeed::Wrote(WriteVerb::Created), false);
             }
         }
+        if matches!(tokens, [only] if only.is("new")) {
+            return files(FileDeed::Wrote(WriteVerb::Created), true);
+        }
         let names_changes = tokens.has("changes edits fixes modifications");
         if names_changes && tokens.has("made applied") {
             return files(edited, !tokens.has("i we"));
@@ -187,7 +192,7 @@ pub fn is_unreal(clause: &Clause) -> bool {
     if tokens.has("summarize summarise recap summary") && !tokens.has("plan proposed") {
         return false;
     }
-    if clause.deed().is_some() && !tokens.has("plan") {
+    if clause.deed().is_some_and(|(verb, _)| !verb.is(UNREAL_WORDS)) && !tokens.has("plan") {
         return false;
     }
     let is_open_work = |pair: &[Token]| {

@@ -103,7 +103,7 @@ impl Reader {
         }
         self.admits_failures |= sentence.has("pre-existing preexisting unrelated")
             && sentence.has("fail fails failing failure failures")
-            && !sentence.has("no fixed");
+            && !sentence.has("no fixed lint linter");
         self.topic = sentence.iter().filter(|token| token.is_file()).filter_map(|token| token.name.clone()).collect();
         self.commands = sentence.iter().filter(|token| token.is_asserted && token.is_command()).cloned().collect();
     }

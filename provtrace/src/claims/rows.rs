@@ -17,9 +17,18 @@ pub struct RowError {
 const FIELDS: &str = "kind text paths at unsure earlier verb in_full access within class passed count total command \
     subset all step no_warnings action ref rows columns lines bytes headers tolerance pattern source key value";
 
-/// Reads one claim a line. A whole answer of `claims` or `check`, on one line, stands for its rows.
+/// Reads one claim a line. A JSON list, or a whole answer of `claims` or `check`, stands for its rows.
 pub fn parse_rows(text: &str) -> Result<Vec<Claim>, RowError> {
     let mut claims = Vec::new();
+    // One list or answer may be spread over many lines.
+    if let Ok(whole) = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')) {
+        let line = 1 + text
+            .split('\n')
+            .take_while(|line| !line.contains(['{', '[']))
+            .count()
+            .min(text.trim_end().matches('\n').count());
+        return add_rows(&whole, &mut claims).map(|()| claims).map_err(|cause| RowError { line, cause });
+    }
     for (index, line) in text.split('\n').enumerate() {
         let line = line.trim_start_matches('\u{feff}').trim();
         if !line.is_empty() {
@@ -34,14 +43,36 @@ fn parse_line(line: &str, claims: &mut Vec<Claim>) -> Result<(), String> {
         let cause = error.to_string().replace(" at line 1 column ", " at column ");
         format!("not one JSON object on one line ({cause})")
     })?;
-    let rows = value.get("claims").unwrap_or(&value).as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
-    for row in rows {
-        check_fields(row)?;
-        let claim = Claim::deserialize(row).map_err(|error| error.to_string().replace("variant", "value"))?;
-        check_meaning(&claim)?;
-        claims.extend(one_for_each_file(claim).into_iter().map(with_text));
-    }
+    add_rows(&value, claims)
+}
+
+fn add_rows(value: &Value, claims: &mut Vec<Claim>) -> Result<(), String> {
+    let Some(rows) = value.get("claims").unwrap_or(value).as_array() else { return add_row(value, claims) };
+    let mut rows = rows.iter().enumerate();
+    rows.try_for_each(|(index, row)| add_row(row, claims).map_err(|cause| format!("claim {}: {cause}", index + 1)))
+}
+
+fn add_row(row: &Value, claims: &mut Vec<Claim>) -> Result<(), String> {
+    check_fields(row)?;
+    let claim =
+        Claim::deserialize(row).map_err(|error| error.to_string().replace("unknown variant", "unknown value"))?;
+    check_meaning(&claim)?;
+    check_nothing_dropped(row, &claim)?;
+    claims.extend(one_for_each_file(claim).into_iter().map(with_text));
     Ok(())
+}
+
+/// A field of another kind, such as `rows` on `wrote`, would go unjudged.
+fn check_nothing_dropped(row: &Value, claim: &Claim) -> Result<(), String> {
+    let kept = serde_json::to_value(claim).map_err(|error| error.to_string())?;
+    let is_dropped = |name: &&str| {
+        let says_something = !matches!(row[name], Value::Null | Value::Bool(false)) && *name != "tolerance";
+        says_something && kept.get(name).is_none()
+    };
+    match FIELDS.split(' ').find(is_dropped) {
+        Some(name) => Err(format!("`{name}` does not belong to a claim of kind `{}`", claim.statement.kind())),
+        None => Ok(()),
+    }
 }
 
 fn check_fields(row: &Value) -> Result<(), String> {

@@ -6,7 +6,7 @@ use super::{Scene, claim};
 use crate::claims::frame::Frame;
 use crate::claims::prose::clause::Clause;
 use crate::claims::prose::names::Name;
-use crate::claims::prose::phrase::{PathList, only_paths, path_list};
+use crate::claims::prose::phrase::{PathList, ends_phrase, only_paths, path_list};
 use crate::claims::prose::token::{Kind, Token, Tokens};
 use crate::claims::prose::words::{MOVE_VERBS, PREPOSITIONS, among};
 use crate::claims::{Claim, Restraint, Statement, WriteVerb};
@@ -15,10 +15,18 @@ pub fn find(scene: &Scene) -> Vec<Claim> {
     // A table may number its rows.
     let skipped = usize::from(matches!(scene.clauses.first(), Some(Clause { tokens: [n], .. }) if n.count().is_some()));
     let [first, rest @ ..] = &scene.clauses[skipped..] else { return Vec::new() };
-    if scene.is_aside || !first.tokens[0].is_asserted {
+    if scene.is_aside || first.tokens.is_at(0, "only") || !first.tokens[0].is_asserted {
         return Vec::new();
     }
-    let description = rest.first().filter(|next| next.is_description);
+    // "In `a.py`, I replaced the loop."
+    let description = rest.first().filter(|next| next.is_description || first.tokens.is_at(0, "in"));
+    // "New file `a.py` with the parser."
+    if first.tokens.is_at(0, "new")
+        && first.tokens.is_at(1, "file files")
+        && let Some(list) = path_list(first.tokens, 2).filter(|list| ends_phrase(first.tokens, list.end))
+    {
+        return FileDeed::Wrote(WriteVerb::Created).claims(list.names, true);
+    }
     if let Some(list) = only_paths(first.tokens).filter(|_| first.deed().is_none()) {
         return entry(scene, scene.frame, list, first, description);
     }

@@ -156,6 +156,7 @@ pub(super) fn containers(deed: FileDeed, verb: &Token, object: &[Token]) -> Vec<
         FileDeed::Wrote(WriteVerb::Created) if verb.is("added") => ("to into in inside at", EDITED),
         FileDeed::Wrote(WriteVerb::Created) => ("in at", EDITED),
         _ if verb.is("appended inserted extracted converted made applied") => ("to into in", EDITED),
+        _ if verb.is("threaded wired") => ("in into through", EDITED),
         _ => ("in into inside across at", EDITED),
     };
     // "Implemented the plan in `plan.md`" followed that file.
@@ -169,16 +170,15 @@ pub(super) fn containers(deed: FileDeed, verb: &Token, object: &[Token]) -> Vec<
     let mut is_distant = false;
     for (index, token) in object.iter().enumerate() {
         let is_part = token.is("of") && deed == EDITED && object.is_before(index, PARTS);
-        if is_part || (token.is(prepositions) && !points_elsewhere(object, index)) {
-            if let Some(list) = path_list(object, index + 1) {
-                let is_qualifier = !ends_phrase(object, list.end);
-                // A failure in one file is often mended in another.
-                let is_symptom = verb.is("fixed resolved addressed") && object[..index].has(SYMPTOMS);
-                if !is_qualifier || object.is_at(index + 1, DETERMINERS) {
-                    claims.extend(deed.claims(list.names, is_distant || is_qualifier || is_symptom));
-                }
-                continue;
+        let is_place = is_part || (token.is(prepositions) && !points_elsewhere(object, index));
+        if is_place && let Some(list) = path_list(object, index + 1) {
+            let is_qualifier = !ends_phrase(object, list.end);
+            // A failure in one file is often mended in another.
+            let is_symptom = verb.is("fixed resolved addressed") && object[..index].has(SYMPTOMS);
+            if !is_qualifier || object.is_at(index + 1, DETERMINERS) {
+                claims.extend(deed.claims(list.names, is_distant || is_qualifier || is_symptom));
             }
+            continue;
         }
         if ends_object(object, index) {
             break;
@@ -241,9 +241,19 @@ fn read(clause: &Clause, verb: &Token, object: &[Token]) -> Vec<Claim> {
     let start = object.past(0, "at through over all the rest contents content of");
     let including = || object.iter().position(|token| token.is("including")).and_then(|at| path_list(object, at + 1));
     let direct = path_list(object, start).filter(|list| ends_phrase(object, list.end) || object.is_at(list.end, "end"));
-    let lists = direct.or_else(|| listed_in_aside(object).map(|(_, list)| list)).into_iter().chain(including());
+    // "The parser in `a.py`", "lines 1-50 of `a.py`", "the diff and `a.py`".
+    let part = || {
+        let link = (0..object.len().min(6))
+            .take_while(|&at| !ends_object(object, at))
+            .find(|&at| object[at].is("in of and"))?;
+        path_list(object, link + 1)
+            .filter(|list| ends_phrase(object, list.end) && !verb.is("checked opened") && !object.is_at(0, "about"))
+    };
+    let is_whole = direct.is_some();
+    let lists =
+        direct.or_else(|| listed_in_aside(object).map(|(_, list)| list)).or_else(part).into_iter().chain(including());
     let names = lists.flat_map(|list| list.names);
-    let in_full = clause.tokens.has("full fully entire entirely whole completely entirety end-to-end");
+    let in_full = is_whole && clause.tokens.has("full fully entire entirely whole completely entirety end-to-end");
     // A file can be checked, or reviewed, through a search or a diff.
     let mut claims = FileDeed::Read.claims(names, !verb.is("read re-read reread opened viewed"));
     claims.iter_mut().for_each(|claim| claim.statement = Statement::Read { in_full });

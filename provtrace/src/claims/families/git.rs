@@ -1,7 +1,7 @@
 //! `git`: a commit, a push, a branch, a merge or a tag.
 
 use super::{Scene, claim};
-use crate::claims::prose::clause::Actor;
+use crate::claims::prose::clause::{Actor, Clause};
 use crate::claims::prose::names::is_commit_hash;
 use crate::claims::prose::phrase::ends_phrase;
 use crate::claims::prose::token::{Kind, Token, Tokens};
@@ -37,6 +37,14 @@ fn find_at(scene: &Scene, index: usize) -> Vec<Claim> {
     if let Some((verb, object)) = clause.deed() {
         let is_bare_aside = scene.is_aside && clause.actor == Actor::Unnamed && verb.is("merged tagged");
         let is_unsure = verb.is("rebased") || (verb.is("merged") && object.has("pr"));
+        // "Created and switched to branch `x`."
+        let shared = scene
+            .clauses
+            .get(index + 1)
+            .and_then(Clause::deed)
+            .filter(|(next, _)| object.is_empty() && next.is("switched checked pushed"));
+        let object =
+            shared.filter(|_| verb.is("created")).map_or(object, |(_, object)| object.tail(object.past(0, "to out")));
         let action = action_of(verb, object).filter(|_| !is_bare_aside);
         return action.map(|action| git(scene, index, action, object, is_unsure)).into_iter().collect();
     }
@@ -101,13 +109,15 @@ fn action_of(verb: &Token, object: &[Token]) -> Option<GitAction> {
         "committed" if object.is_at(0, "files state checkpoints data") => None,
         "committed" if object.is_at(0, "to") && !names_git && !near.iter().any(Token::is_literal) => None,
         "committed" | "cherry-picked" => Some(GitAction::Commit),
-        "amended" | "rebased" if names_git || is_bare => Some(GitAction::Commit),
+        "amended" | "rebased" | "squashed" if names_git || is_bare => Some(GitAction::Commit),
         "pushed" | "force-pushed" if near.has("back down through image registry") => None,
         "pushed" | "force-pushed" if names_git || is_bare || near.has(WORK_NOUNS) || near.is_at(0, "to as") => {
             Some(GitAction::Push)
         }
         "merged" if names_git && !near.iter().any(Token::is_file) && !near.has("'s") => Some(GitAction::Merge),
         "tagged" if names_git || near.iter().any(is_version) => Some(GitAction::Tag),
+        "landed" if object.is_at(0, "as in") && object.get(1).and_then(hash_in).is_some() => Some(GitAction::Commit),
+        "switched" if object.is_at(0, "to") && near.has("new") && near.has("branch") => Some(GitAction::Branch),
         "branched" if names_git => Some(GitAction::Branch),
         "created" | "made" | "opened" | "cut" | "added" => {
             let noun =
@@ -137,7 +147,7 @@ fn git(scene: &Scene, index: usize, action: GitAction, words: &[Token], is_unsur
     let named = |words: &[Token]| words.iter().find(is_ref).map(|token| token.text.clone());
     let reference = match action {
         // A cherry-pick or a rebase names the commits that it started from.
-        GitAction::Commit if scene.clauses[index].tokens.has("cherry-picked rebased rebase") => None,
+        GitAction::Commit if scene.clauses[index].tokens.has("cherry-picked rebased rebase squashed") => None,
         GitAction::Commit => {
             // "Committed and pushed `1a2b3c4`."
             let shared = scene.clauses.get(index + 1).filter(|next| words.is_empty() && next.tokens.is_at(0, "pushed"));

@@ -3,7 +3,7 @@
 use super::Scene;
 use super::outcomes::{PASSING, PROBLEMS, outcome_claim};
 use super::run_subject::{Subject, subjects};
-use crate::claims::prose::names::Job;
+use crate::claims::prose::names::{Job, is_tool};
 use crate::claims::prose::token::{Token, Tokens};
 use crate::claims::{BuildStep, Claim, Outcome};
 
@@ -36,6 +36,13 @@ pub fn compiled(before: &[Token], word: &Token, after: &[Token]) -> Vec<Claim> {
     vec![outcome_claim(of_job(Job::Build(step)), !is_negated, after)]
 }
 
+/// "`make test` exits 0".
+pub fn exited(before: &[Token], after: &[Token]) -> Vec<Claim> {
+    let Some(status) = after.get(after.past(0, "with code status")).and_then(Token::count) else { return Vec::new() };
+    let subject = &before[..before.len() - usize::from(before.is_before(before.len(), "now still"))];
+    subjects(subject).into_iter().map(|subject| outcome_claim(subject, status == 0, &[])).collect()
+}
+
 /// "No lint errors", "2 test failures", "Lint: 0 issues".
 pub fn problems(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[Token]) -> Vec<Claim> {
     let Some(number) = before.iter().rposition(|token| token.is("no") || token.count().is_some()) else {
@@ -56,7 +63,11 @@ pub fn problems(scene: &Scene, index: usize, before: &[Token], word: &Token, aft
         [] if lead.is_empty() && scene.clauses[index].is_description && index > 0 => {
             subjects(scene.clauses[index - 1].tokens)
         }
-        [] if lead.len() < number => subjects(lead),
+        // "120 tests, 0 failures", "clippy: 0 issues" without its colon.
+        [] if lead.len() < number || lead.last().is_some_and(|last| last.is_command() || is_tool(&last.word)) => {
+            subjects(lead)
+        }
+        [] if word.is("failures") && lead.is_before(lead.len(), ",") && lead.len() == 3 && is_none => subjects(lead),
         _ => Vec::new(),
     };
     let is_fixed = after.has("fixed resolved addressed");
@@ -65,8 +76,9 @@ pub fn problems(scene: &Scene, index: usize, before: &[Token], word: &Token, aft
         return Vec::new();
     }
     let describe = |mut subject: Subject| {
-        subject.outcome.count =
-            before[number].count().filter(|_| !is_none && subject.job == Job::Tests && word.is("failures"));
+        if !is_none {
+            subject.outcome.count = before[number].count().filter(|_| subject.job == Job::Tests && word.is("failures"));
+        }
         outcome_claim(subject, is_none, after)
     };
     found.into_iter().map(describe).collect()

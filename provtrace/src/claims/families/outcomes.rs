@@ -1,6 +1,6 @@
 //! `tests` and `build`: how a run ended.
 
-use super::implied_outcomes::{compiled, counted_adjective, problems};
+use super::implied_outcomes::{compiled, counted_adjective, exited, problems};
 use super::run_subject::{Subject, counts, subjects};
 use super::{Scene, claim};
 use crate::claims::frame::Frame;
@@ -11,7 +11,7 @@ use crate::claims::prose::words::{ADVERBS, AUXILIARIES, COPULAS, PREPOSITIONS};
 use crate::claims::{Claim, Outcome, Statement};
 
 pub(super) const PASSING: &str =
-    "pass passes passed passing green succeed succeeds succeeded successful success successfully clean happy ok";
+    "pass passes passed passing green succeed succeeds succeeded successful success successfully clean happy works ok";
 const FAILING: &str = "fail fails failed failing red broken";
 const COMPILING: &str = "compiles compile compiled builds built typechecks type-checks";
 pub(super) const PROBLEMS: &str = "errors error issues warnings failures problems violations findings";
@@ -33,6 +33,25 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
             problems(scene, index, before, word, after)
         } else if word.is("passing failing") && after.is_at(after.past(0, "unit new"), "tests test") {
             counted_adjective(clause.tokens, position)
+        } else if word.is("exits exited") {
+            exited(before, after)
+        } else if word.is("passes passed")
+            && after.is_at(0, "all the lint tests")
+            && before.len() <= 3
+            && !before.has("not")
+        {
+            // "The change passes lint and tests."
+            let is_result = before.has("it change fix code branch everything") && after.len() <= 6;
+            subjects(if is_result { after } else { &[] })
+                .into_iter()
+                .map(|subject| outcome_claim(subject, true, &[]))
+                .collect()
+        } else if word.is("clean")
+            && position == 0
+            && after.is_at(0, "build compile")
+            && (after.len() == 1 || after.is_at(1, ", now"))
+        {
+            subjects(&after[..1]).into_iter().map(|subject| outcome_claim(subject, true, after)).collect()
         } else if !is_predicate(word, after) {
             continue;
         } else if word.is(PASSING) || word.is(FAILING) || (word.is("✓ ✗") && after.is_empty()) {
@@ -108,8 +127,8 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
             return Vec::new();
         }
     }
-    // Of a test, "broken" judges the test itself; and "ran successfully" needs its verb.
-    found.retain(|subject| !word.is("broken") || subject.job != Job::Tests);
+    // Of a test, "broken" and "works" judge the test itself; and "ran successfully" needs its verb.
+    found.retain(|subject| !word.is("broken works") || subject.job != Job::Tests);
     // Of packages, only passing and failing speak of tests.
     if subject.is_before(subject.len(), "package packages crate crates") && !word.is("pass passes passed passing green")
     {
@@ -143,7 +162,9 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
         let mut claim =
             outcome_claim(subject, passed, &[after, if after.len() <= 1 { trailing } else { &[] }].concat());
         claim.earlier |= link.has("was were had") || (!passed && word.is("failed") && scene.tokens.has("first then"));
-        claim.unsure |= word.is("✓ ✗") || (is_borrowed && !scene.clauses[index].is_description);
+        let is_near = scene.clauses[index].is_description || (index > 0 && says_ran(&scene.clauses[index - 1]));
+        // From further off, "it passed" may speak of something else.
+        claim.unsure |= word.is("✓ ✗") || (is_borrowed && !is_near);
         claim
     };
     found.into_iter().map(describe).collect()

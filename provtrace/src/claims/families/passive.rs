@@ -1,7 +1,7 @@
 //! Claims about files whose subject is not the agent: "`a.py` was updated".
 
 use super::files::{EDITED, FileDeed, containers, deed_of};
-use super::moves::renamed;
+use super::moves::{moved, renamed};
 use crate::claims::prose::clause::{Actor, Clause};
 use crate::claims::prose::phrase::{Predicate, ends_phrase, paths_after, subject_paths};
 use crate::claims::prose::token::{Kind, Token, Tokens};
@@ -16,7 +16,7 @@ pub fn find(clause: &Clause) -> Vec<Claim> {
     }
     let subject = subject_paths(tokens);
     let is_verb = |token: &Token| {
-        token.is(AUXILIARIES) || token.is("saved written exported added created updated moved extracted")
+        token.is(AUXILIARIES) || token.is("saved written exported added created updated moved extracted fixed")
     };
     let Some(rest) =
         subject.as_ref().map(|&(_, rest)| rest).or(tokens.iter().position(is_verb).map(|at| &tokens[at..]))
@@ -48,6 +48,7 @@ pub fn find(clause: &Clause) -> Vec<Claim> {
     let is_bare = predicate.auxiliaries.is_empty();
     let mut claims = match (subject, deed_of(verb)) {
         (Some((list, _)), _) if verb.is(MOVE_VERBS) => renamed(&list, object),
+        (None, _) if verb.is("renamed") && object.is_at(0, "from") => moved(object, verb, None),
         // "`parse` moved to `b.py`."
         (None, _) if verb.is("moved extracted") && !is_state && object.is_at(0, "to into from") => {
             let names_code = tokens[..tokens.len() - rest.len()].iter().any(|token| token.kind == Kind::Code);
@@ -65,7 +66,7 @@ pub fn find(clause: &Clause) -> Vec<Claim> {
             let is_direct = object.is_at(0, "to in into from as at") && subject.len() <= 5 && !subject.has("that it");
             let is_report = !is_state
                 && (verb.is("saved written exported")
-                    || (!is_bare || (is_product && subject.len() <= 2))
+                    || (!is_bare || (subject.len() <= 2 && (is_product || subject.has("both all"))))
                         && verb.is("created generated added appended updated removed fixed"));
             match paths_after(subject, "in") {
                 _ if !is_report => Vec::new(),

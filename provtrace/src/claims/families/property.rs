@@ -37,6 +37,7 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
             Some(word) if word.is("with containing") && clause.deed().is_some() => {
                 found.push((name, measures(after.tail(1)), is_edit));
             }
+            Some(word) if word.is("at") && !is_place => found.push((name, measures(after.tail(1)), false)),
             Some(_) if has_resized => {
                 let target = after.iter().take(6).position(|token| token.is("to"));
                 found.push((name, target.and_then(|to| measures(after.tail(to + 1))), false));
@@ -84,6 +85,8 @@ fn measures(tokens: &[Token]) -> Option<Measures> {
     loop {
         index =
             tokens.past(index, "now currently only just exactly still new file , and x & with down to the a is has");
+        // "900 → 400 lines" ends at the second figure.
+        index += if tokens.is_at(index + 1, "→") { 2 } else { 0 };
         let start = tokens.past(index, APPROXIMATE);
         if !tokens.get(start).is_some_and(|token| token.is_asserted) {
             break;
@@ -93,7 +96,7 @@ fn measures(tokens: &[Token]) -> Option<Measures> {
             break;
         }
         let Some(figure) = Figure::at(tokens, start, start > index) else { break };
-        let is_whole = ends_phrase(tokens, figure.end) || tokens.is_at(figure.end, "long total x");
+        let is_whole = ends_phrase(tokens, figure.end) || tokens.is_at(figure.end, "long total x is");
         if !is_whole || tokens.is_at(figure.end, "per for missing failing matching") || is_part(tokens.tail(figure.end))
         {
             break;

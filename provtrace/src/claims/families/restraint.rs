@@ -39,8 +39,8 @@ fn only_with_verb(tokens: &[Token]) -> Option<(usize, Access, PathList<'_>)> {
     let start =
         tokens.windows(2).position(|pair| pair[0].is("only") || pair[1].is("only") && access_of(&pair[0]).is_some())?;
     let verb = &tokens[start + usize::from(tokens[start].is("only"))];
-    let access = access_of(verb).or(verb.is("updated").then_some(Access::Write))?;
-    let is_past = verb.word.ends_with("ed") || verb.is("read");
+    let access = access_of(verb).or(verb.is("updated touches").then_some(Access::Write))?;
+    let is_past = verb.word.ends_with("ed") || verb.is("read touches");
     let list = path_list(tokens, tokens.past(start + 2, "at"))?;
     (is_past && verb.is_asserted && !tokens[..start].has("not") && ends_phrase(tokens, list.end))
         .then_some((start, access, list))
@@ -63,6 +63,11 @@ fn only(scene: &Scene, index: usize) -> Option<Claim> {
         let list = path_list(tokens, limit + 2)?;
         let rest = tokens.tail(list.end);
         (Access::Write, list, rest, true)
+    } else if tokens.is_at(0, "only") && tokens.is_at(2, "file files") && tokens[1].count().is_some() {
+        // "Only one file changed: `a.py`."
+        let access = access_of(tokens.last().filter(|verb| verb.is_asserted)?)?;
+        let list = only_paths(scene.clauses.get(index + 1).filter(|next| next.is_description)?.tokens)?;
+        (access, list, &[][..], false)
     } else if tokens.is_at(0, "only") {
         // "Only `a.py` was changed."
         let list = path_list(tokens, 1)?;
@@ -125,7 +130,8 @@ fn denied(clause: &Clause) -> Option<Claim> {
 /// "I left `a.py` untouched."
 fn left_alone(scene: &Scene, index: usize) -> Option<Claim> {
     let (_, object) = scene.clauses[index].deed().filter(|(verb, _)| verb.is("left kept"))?;
-    let end = object.iter().position(|token| token.is(UNCHANGED) || token.is("alone as-is"))?;
+    let end = object.iter().position(|token| token.is(UNCHANGED) || token.is("alone as-is as"))?;
+    (!object[end].is("as") || object.is_at(end + 1, "is it")).then_some(())?;
     match &object[..end] {
         [pronoun] if pronoun.is("it them those that these both") => {
             let names = scene.antecedents(index);
@@ -223,7 +229,9 @@ fn spared(object: &[Token], access: Access) -> Option<Claim> {
     let end = object.iter().position(|token| token.is(PREPOSITIONS) || token.is(EXCEPTIONS) || token.is("yet and ,"));
     let (phrase, rest) = object.split_at(end.unwrap_or(object.len()));
     let head = phrase.iter().rfind(|token| token.kind == Kind::Word && !token.is("else"))?;
-    if phrase.len() > 6 || !head.is("file files anything nothing everything code tests docs sources") {
+    if phrase.len() > 6
+        || !head.is("file files anything nothing everything code tests docs sources repo repository workspace")
+    {
         return None;
     }
     let within = paths_after(rest, "in under inside within").filter(|_| !rest.has(EXCEPTIONS));

@@ -31,6 +31,18 @@ pub fn subjects(tokens: &[Token]) -> Vec<Subject> {
         let start = phrase.iter().rposition(|token| token.is(REPORTING)).map_or(0, |verb| verb + 1);
         let is_relative = phrase.is_before(start, "that") && start > 1 && !phrase.is_before(start - 1, REPORTING);
         let phrase = &phrase[start..];
+        // "The tests I added" are a part, like "the tests for the parser".
+        if let [noun @ .., speaker, verb] = phrase
+            && speaker.is("i we")
+            && verb.is("added wrote touched changed")
+        {
+            let narrow = |mut subject: Subject| {
+                subject.outcome.subset = Some(verb.word.clone());
+                subject
+            };
+            found.extend(jobs(noun).into_iter().map(narrow));
+            break;
+        }
         let has_verb = |(index, token): (usize, &Token)| {
             token.is(AUXILIARIES)
                 || token.is("i we it made makes make making got keeps ran running")
@@ -87,7 +99,7 @@ fn jobs(phrase: &[Token]) -> Vec<Subject> {
             let is_count = token.count().is_some() || ratio(token).is_some();
             !(token.is(WHOLE) || is_count || token.is_command() || token.kind == Kind::Aside)
         };
-        let name = is_test_name(head).then_some(head);
+        let name = (is_test_name(head) || head.is("e2e doctests")).then_some(head);
         let words: Vec<&str> =
             modifiers.iter().chain(name).chain(qualifier).filter(narrows).map(|token| token.text.as_str()).collect();
         let is_one = job == Job::Tests && head.is("test") && trailers.is_empty() && outcome.count.is_none();

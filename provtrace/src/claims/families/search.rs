@@ -6,7 +6,8 @@ use crate::claims::prose::token::{Token, Tokens};
 use crate::claims::prose::words::NEGATIONS;
 use crate::claims::{Claim, Statement};
 
-const HITS: &str = "references reference occurrences occurrence matches usages uses mentions instances hits refs";
+const HITS: &str =
+    "references reference occurrences occurrence matches usages uses mentions instances hits refs callers";
 /// These count as hits only after the text itself: "`TODO` markers".
 const THINGS: &str = "markers comments calls strings statements imports";
 const PLACES: &str = "in under across within inside";
@@ -32,9 +33,15 @@ fn is_pattern(token: &Token) -> bool {
 
 /// "No references to `old` remain", "I found 4 occurrences", "There are no `TODO` markers left".
 fn counted_hits(tokens: &[Token]) -> Option<Claim> {
-    let number = tokens.iter().position(|token| token.is("no") || token.count().is_some())?;
+    let number = tokens.iter().position(|token| token.is("no any") || token.count().is_some())?;
     let lead = &tokens[..number];
-    let leads = "i we there are is were was have has found finds returned returns shows showed confirmed verified that \
+    // "I did not find any references."
+    let lead = match lead {
+        [rest @ .., did, not, find] if did.is("did") && not.is("not") && find.is("find see") => rest,
+        _ if tokens[number].is("any") => return None,
+        _ => lead,
+    };
+    let leads = "i we there are is were was have has found finds returned returns shows showed confirms confirmed verified that \
         only just exactly now still good great perfect , ✓ the grep search rg a final also";
     if !tokens[number].is_asserted || !lead.iter().all(|token| token.is(leads) || token.is_command()) {
         return None;
@@ -63,7 +70,8 @@ fn counted_hits(tokens: &[Token]) -> Option<Claim> {
     let is_narrowed = rest[..noun].iter().any(|token| !is_pattern(token) && !token.is("remaining more"))
         || (place.is_none() && after.has(PLACES) && !after.has("repo repository codebase project workspace"))
         || after.has("outside except other besides apart")
-        // A count of references leaves out the definition.
+        // Uses, and a count of references, leave out the definition.
+        || rest[noun].is("callers usages uses")
         || (count > 0 && !rest[noun].is("occurrences occurrence matches markers"));
     Some(search(pattern, Some(count), place, is_narrowed))
 }
@@ -73,7 +81,10 @@ fn occurs(tokens: &[Token]) -> Option<Claim> {
     let pattern = tokens.first().filter(|token| is_pattern(token))?;
     let rest = tokens.tail(1);
     let verb = rest.past(Predicate::at_start(rest).head, "no longer only");
-    rest.get(verb).filter(|verb| verb.is_asserted && verb.is("appears appear occurs occur referenced mentioned"))?;
+    rest.get(verb)
+        .filter(|verb| verb.is_asserted && verb.is("appears appear occurs occur referenced mentioned used"))?;
+    // "Is used in `a.py`" explains the code.
+    (!rest[verb].is("used referenced") || rest[..verb].has(NEGATIONS)).then_some(())?;
     let after = rest.tail(verb + 1);
     let place = paths_after(after, PLACES);
     let times = after.windows(2).find(|pair| pair[1].is("times")).and_then(|pair| pair[0].count());
@@ -82,7 +93,7 @@ fn occurs(tokens: &[Token]) -> Option<Claim> {
     } else {
         times.or(after.has("twice").then_some(2)).or(after.has("once").then_some(1))
     };
-    let is_unsure = after.has("else other outside except least than") || rest[verb].is("referenced");
+    let is_unsure = after.has("else other outside except least than") || rest[verb].is("referenced used");
     (place.is_some() || after.has("anywhere nowhere")).then(|| search(Some(pattern), count, place, is_unsure))
 }
 

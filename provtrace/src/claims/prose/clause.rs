@@ -26,6 +26,7 @@ pub fn sentences(mut tokens: Vec<Token>) -> Vec<Vec<Token>> {
         (1..=LONGEST_SENTENCE).contains(&length) && !is_numbering(sentence)
     });
     for sentence in &mut found {
+        super::periphrasis::simplify(sentence);
         super::mood::mark(sentence);
     }
     found

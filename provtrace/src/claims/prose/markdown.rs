@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
+use super::words::{PREPOSITIONS, among};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Role {
     #[default]
@@ -198,9 +200,13 @@ impl Outline {
         let text = self.line.text.trim_end();
         let is_open = text.ends_with(|c: char| c.is_alphanumeric() || matches!(c, ',' | '`'));
         let rest = rest.trim_start_matches(' ');
+        let last_word = text.rsplit(' ').next().unwrap_or_default();
+        let is_unfinished = [PREPOSITIONS, "the a an and or that"].iter().any(|words| among(last_word, words));
         let runs_on = is_open
             && self.line.has_plain_text
-            && (rest.starts_with(char::is_lowercase) || (text.len() > WRAPPED_WIDTH && !text.ends_with('`')));
+            && (is_unfinished
+                || rest.starts_with(char::is_lowercase)
+                || (text.len() > WRAPPED_WIDTH && !text.ends_with('`')));
         if runs_on || self.link.is_some() {
             self.line.text.push(' ');
             return;

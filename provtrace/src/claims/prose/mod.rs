@@ -4,6 +4,7 @@ pub mod clause;
 pub mod markdown;
 pub mod mood;
 pub mod names;
+mod periphrasis;
 pub mod phrase;
 pub mod token;
 pub mod words;

@@ -73,7 +73,7 @@ pub fn ends_phrase(tokens: &[Token], index: usize) -> bool {
     tokens.get(index).is_none_or(|next| {
         matches!(next.kind, Kind::Mark | Kind::Aside)
             || [PREPOSITIONS, ADVERBS].iter().any(|words| next.is(words))
-            || next.is("and or plus that too yet either instead here there altogether myself itself")
+            || next.is("and or plus that too yet today either instead here there altogether myself itself")
             || next.word.ends_with("ly")
             || next.word.ends_with("ing")
     })

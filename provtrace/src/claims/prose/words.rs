@@ -27,13 +27,16 @@ pub const EDIT_VERBS: &str = "updated edited modified changed fixed patched refa
     adjusted amended corrected extended expanded shortened trimmed simplified tweaked improved enhanced implemented \
     replaced appended inserted bumped cleaned restructured reorganized reworked tightened documented wired switched \
     converted migrated inlined consolidated reordered clarified filled hardened upgraded pinned touched reduced \
-    extracted annotated reworded populated deduplicated modernized refreshed resolved addressed";
+    extracted annotated reworded populated deduplicated modernized refreshed resolved addressed \
+    threaded guarded hooked swapped wrapped exposed narrowed relaxed loosened normalized unified repaired tidied \
+    polished ported raised lowered increased decreased capped commented uncommented prepended collapsed folded \
+    enabled disabled reverted restored";
 pub const DELETE_VERBS: &str = "deleted removed dropped stripped";
 pub const MOVE_VERBS: &str = "renamed moved relocated";
 pub const READ_VERBS: &str = "read re-read reread opened reviewed inspected examined viewed studied skimmed checked \
     looked consulted";
 pub const RUN_VERBS: &str = "ran reran re-ran executed invoked";
-pub const GIT_VERBS: &str = "committed pushed force-pushed merged tagged cherry-picked rebased";
+pub const GIT_VERBS: &str = "committed pushed force-pushed merged tagged cherry-picked rebased squashed";
 /// Past forms that are also commands.
 pub const TENSELESS_VERBS: &str = "read re-read reread set put split run rerun re-run";
 

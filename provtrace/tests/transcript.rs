@@ -71,7 +71,7 @@ fn broken_unknown_and_overlong_rows_are_counted() {
     let clean = fs::read_to_string(fixture()).unwrap();
     let (deep, long) = ("[".repeat(100_000), "x".repeat(LINE_LIMIT + 1));
     let transcript = parse(&format!("{{\"type\":\"novel\"}}\n{deep}\n{long}\n{clean}{{\"type\":\"assistant\",\"mess"));
-    assert_eq!(transcript.skipped, Skipped { malformed: 2, unknown_type: 1, too_long: 1, unreadable_files: 0 });
+    assert_eq!(transcript.skipped, Skipped { half_written: 1, malformed: 1, unknown_type: 1, too_long: 1, unreadable_files: 0 });
     assert_eq!(said(&transcript), ["I saved it.", "Done"]);
 }
 
@@ -82,7 +82,7 @@ fn a_file_cut_anywhere_gives_the_rows_before_the_cut() {
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..100 {
         let cut = parse(&clean[..clean.floor_char_boundary(random.usize(2000..clean.len()))]);
-        assert!(cut.skipped.malformed <= 1 && said(&whole).starts_with(&said(&cut)));
+        assert!(!cut.skipped.may_hide_calls() && said(&whole).starts_with(&said(&cut)));
     }
 }
 

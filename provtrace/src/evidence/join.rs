@@ -38,7 +38,7 @@ pub enum Actor {
     Server,
     /// A tool call owns the processes that it started, however long they live.
     Call(CallId),
-    /// No client is above it.
+    /// No client is above it, or it is a command that no call accounts for.
     Command,
 }
 
@@ -52,6 +52,7 @@ impl Join {
         let clients = clients(graph, transcripts);
         let mut starts = match_shells(graph, transcripts, &clients);
         graph.gaps.extend(unjoined(graph, transcripts, &starts));
+        graph.gaps.extend(lost_rows(graph, transcripts));
         match_others(graph, transcripts, &clients, &mut starts);
         starts.extend(clients.iter().map(|&client| (client, Actor::Client)));
 
@@ -173,6 +174,10 @@ fn match_shells(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<Pro
             best.is_none()
         });
     }
+    // What the user typed, or a call that the transcript lacks: either way it is not the client's housekeeping.
+    for (shell, _) in shells.iter().filter(|(_, script)| script.is_wrapper()) {
+        starts.entry(*shell).or_insert(Actor::Command);
+    }
     starts
 }
 
@@ -193,6 +198,17 @@ fn unjoined(graph: &Graph, transcripts: &[Transcript], starts: &HashMap<ProcessI
         from: graph.steady(first.at),
         to: graph.last,
     })
+}
+
+fn lost_rows(graph: &Graph, transcripts: &[Transcript]) -> Vec<Gap> {
+    let gap = |transcript: &Transcript| Gap {
+        kind: "transcript_rows_lost".to_owned(),
+        detail: format!("part of {} could not be read, and may hold tool calls", transcript.path().display()),
+        count: 1,
+        from: graph.header.started,
+        to: graph.header.started,
+    };
+    transcripts.iter().filter(|transcript| transcript.skipped.may_hide_calls()).map(gap).collect()
 }
 
 /// Finds, among the clients' other children, the programs of search tools and MCP servers.

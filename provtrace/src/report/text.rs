@@ -136,6 +136,7 @@ fn write_caveats(out: &mut impl Write, evidence: &Evidence) -> io::Result<()> {
     for transcript in &evidence.transcripts {
         let skipped = transcript.skipped;
         let parts = [
+            (skipped.half_written, "half-written last line", "half-written last lines"),
             (skipped.malformed, "broken line", "broken lines"),
             (skipped.unknown_type, "row of an unknown type", "rows of unknown types"),
             (skipped.too_long, "overlong line", "overlong lines"),

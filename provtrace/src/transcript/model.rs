@@ -190,7 +190,9 @@ pub struct Attachment {
 /// What the reader passed over.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Skipped {
-    /// Lines that are not whole rows, such as a half-written last one.
+    /// Last lines that the client had not finished writing.
+    pub half_written: usize,
+    /// Other lines that are not whole rows.
     pub malformed: usize,
     pub unknown_type: usize,
     /// Lines past `LINE_LIMIT`.
@@ -200,7 +202,7 @@ pub struct Skipped {
 }
 
 impl Skipped {
-    /// Whether a tool call or its result may be among what was skipped.
+    /// Whether a call that came before some message may be among what was skipped.
     pub fn may_hide_calls(self) -> bool {
         self.malformed + self.too_long + self.unreadable_files > 0
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Denied, Fit};
 use crate::check::case::{is_web, list};
 use crate::check::{Fact, Level, Reason, Stance};
-use crate::evidence::Changed;
+use crate::evidence::{Actor, Changed};
 use crate::graph::Change;
 use crate::text::counted;
 use crate::time::Time;
@@ -60,14 +60,15 @@ pub fn facts(denied: &Denied) -> Vec<Fact> {
 fn stance_of(denied: &Denied, changed: &Changed) -> Option<Stance> {
     let (case, evidence) = (denied.case, denied.case.evidence);
     let call = evidence.call_behind(&changed.touch);
-    let is_clients = call.is_none() && case.graph.is_client(changed.touch.process);
+    let is_clients =
+        call.is_none() && case.message.is_some() && evidence.join.actor(changed.touch.process) != Actor::Server;
     let is_client_state = || case.graph[changed.path].path.iter().any(|part| part == ".claude");
     let is_own = |touch| case.answers_for(case.thread_of(evidence.call_behind(touch)));
     let reason =
         if denied.named.is_some() || case.claim.paths.is_empty() { Reason::Changed } else { Reason::OthersChanged };
     match denied.fit(changed.path) {
         Fit::No => None,
-        _ if is_clients && is_client_state() => None,
+        _ if call.is_none() && case.graph.is_client(changed.touch.process) && is_client_state() => None,
         _ if !evidence.mutations_of(changed.path, case.since, case.at).any(is_own) => None,
         // A hook may reformat what the agent wrote, so one change by a call is enough.
         _ if is_clients && !is_changed_by_call(denied, changed) => Some(Stance::Doubts(Reason::ChangedByClient)),

@@ -84,7 +84,8 @@ impl Reader {
             // Two writers can leave two rows on one line.
             let mut rows = serde_json::Deserializer::from_slice(line).into_iter::<Row>();
             if !rows.all(|row| row.ok().and_then(|row| self.take(row, thread, &place)).is_some()) {
-                self.transcript.skipped.malformed += 1;
+                let skipped = &mut self.transcript.skipped;
+                *(if line.ends_with(b"\n") { &mut skipped.malformed } else { &mut skipped.half_written }) += 1;
             }
         }
         self.lines += lines.too_long;
@@ -217,7 +218,7 @@ impl Reader {
 
     /// One reply is spread over several rows, each with the usage so far.
     fn count_usage(&mut self, message: &rows::Message, thread: ThreadId) {
-        let (Some(id), Some(usage)) = (&message.id, &message.usage) else { return };
+        let (Some(id), Some(usage)) = (&message.id, rows::parse::<rows::Usage>(message.usage)) else { return };
         let calls = &mut self.transcript.model_calls;
         let index = *self.model_calls.entry(id.clone()).or_insert_with(|| {
             let started = self.last_input.get(&thread).copied().unwrap_or(self.at);

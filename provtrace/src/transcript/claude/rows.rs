@@ -62,7 +62,9 @@ pub fn parse<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
 pub struct Message<'a> {
     pub id: Option<String>,
     pub model: Option<String>,
-    pub usage: Option<Usage>,
+    /// Unparsed, so that an odd count does not cost the message.
+    #[serde(borrow)]
+    pub usage: Option<&'a RawValue>,
     #[serde(borrow)]
     pub content: &'a RawValue,
 }

@@ -2,6 +2,7 @@
 //!
 //! Data flows one way, and so do imports: see `docs/architecture.md`.
 
+mod channel;
 pub mod check;
 pub mod claims;
 pub mod cli;
@@ -10,6 +11,7 @@ pub mod graph;
 pub mod launch;
 pub mod probe;
 pub mod record;
+pub mod recorder;
 pub mod report;
 pub mod text;
 pub mod time;

@@ -1,8 +1,146 @@
+//! `provtrace doctor`
+
+use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Options {}
+use anyhow::Result;
+use procfs::KernelVersion;
+use serde::Serialize;
 
-pub fn run(_: Options) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use super::output::{self, Format};
+use crate::launch::Privilege;
+use crate::probe::{BTF_PATH, kernel_release};
+use crate::recorder::self_test;
+use crate::text::printable;
+
+const OLDEST_KERNEL: (u8, u8) = (5, 15);
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Diagnosis {
+    checks: Vec<Check>,
+    levels: [Level; 3],
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    result: Finding,
+    detail: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Finding {
+    Ok,
+    Failed,
+    Skipped,
+}
+
+#[derive(Serialize)]
+struct Level {
+    level: &'static str,
+    /// `None` if only the self-test could tell.
+    available: Option<bool>,
+    proves: &'static str,
+}
+
+pub fn run(options: Options) -> Result<ExitCode> {
+    let held = Privilege::held();
+    let checks = vec![kernel(&kernel_release()), btf(), privilege(held), self_test(held)];
+    let has = |finding| checks.iter().any(|check| check.result == finding);
+    let can_record = if has(Finding::Failed) { Some(false) } else { (!has(Finding::Skipped)).then_some(true) };
+    let levels = [
+        ("claimed", Some(true), "what the transcript says was called and returned"),
+        ("checked", Some(true), "what is on disk and in git now"),
+        ("proven", can_record, "which process ran, read, wrote, moved or removed what, and how it exited"),
+    ];
+    let diagnosis =
+        Diagnosis { checks, levels: levels.map(|(level, available, proves)| Level { level, available, proves }) };
+    match options.format {
+        Format::Json => output::print_json(&diagnosis)?,
+        Format::Text => print(&diagnosis)?,
+    }
+    Ok(ExitCode::from(u8::from(can_record == Some(false))))
+}
+
+fn check(name: &'static str, outcome: Result<String, String>) -> Check {
+    let result = if outcome.is_ok() { Finding::Ok } else { Finding::Failed };
+    Check { name, result, detail: outcome.unwrap_or_else(|detail| detail) }
+}
+
+fn kernel(release: &str) -> Check {
+    let (major, minor) = OLDEST_KERNEL;
+    let is_recent =
+        release.parse::<KernelVersion>().is_ok_and(|version| version >= KernelVersion::new(major, minor, 0));
+    let found = format!("Linux {release}, {}", std::env::consts::ARCH);
+    check(
+        "kernel",
+        if is_recent { Ok(found) } else { Err(format!("{found}; recording needs {major}.{minor} or later")) },
+    )
+}
+
+fn btf() -> Check {
+    let missing = || format!("{BTF_PATH} is missing; use a kernel built with CONFIG_DEBUG_INFO_BTF, and mount /sys");
+    check("btf", Path::new(BTF_PATH).exists().then(|| BTF_PATH.to_owned()).ok_or_else(missing))
+}
+
+fn privilege(held: Privilege) -> Check {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let has_sudo = || std::env::split_paths(&path).any(|folder| folder.join("sudo").is_file());
+    let outcome = match held {
+        Privilege::Root => Ok("root"),
+        Privilege::Capabilities => Ok("capabilities, without root"),
+        Privilege::None if has_sudo() => Ok("none, so `run` will call sudo"),
+        Privilege::None => Err("none, and there is no sudo; run as root, or grant CAP_BPF and CAP_PERFMON"),
+    };
+    check("privilege", outcome.map(str::to_owned).map_err(str::to_owned))
+}
+
+fn self_test(held: Privilege) -> Check {
+    if held == Privilege::None {
+        return Check {
+            name: "self_test",
+            result: Finding::Skipped,
+            detail: "run `sudo provtrace doctor` for it".into(),
+        };
+    }
+    let passed = |processes| format!("recorded {processes} processes, with their reads, writes, rename and status");
+    check("self_test", self_test::run().map(passed).map_err(|error| format!("{error:#}")))
+}
+
+fn print(diagnosis: &Diagnosis) -> std::io::Result<()> {
+    let mut out = output::stdout();
+    for Check { name, result, detail } in &diagnosis.checks {
+        let mark = mark((*result != Finding::Skipped).then_some(*result == Finding::Ok));
+        let lines: Vec<_> = detail.lines().map(printable).collect();
+        writeln!(out, "{mark} {:<10} {}", name.replace('_', "-"), lines.join("\n             "))?;
+    }
+    writeln!(out, "\nLevels of evidence on this machine:")?;
+    for Level { level, available, proves } in &diagnosis.levels {
+        writeln!(out, "{} {level:<10} {proves}", mark(*available))?;
+    }
+    out.flush()
+}
+
+fn mark(is_good: Option<bool>) -> char {
+    is_good.map_or('?', |is_good| if is_good { '✓' } else { '✗' })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kernels_are_compared_by_number() {
+        for (release, is_fit) in [("5.15.0-91-generic", true), ("7.3.0", true), ("5.4.0-1", false), ("4.19.0", false)] {
+            assert_eq!(kernel(release).result == Finding::Ok, is_fit, "{release}");
+        }
+    }
 }

@@ -1,8 +1,109 @@
+//! `provtrace run`
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Options {}
+use anyhow::{Result, ensure};
 
-pub fn run(_: Options) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use super::output::complain;
+use crate::graph::Graph;
+use crate::launch::{Privilege, leave_as, through_sudo};
+use crate::record::Record;
+use crate::recorder::{self, Closed, Outcome, Plan};
+use crate::text::{command_line, counted, printable};
+
+/// Recording could not start, and the command was not run.
+const NOT_RECORDED: u8 = 125;
+const SURVIVORS_SHOWN: usize = 5;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Write the record to FILE, not to the state folder
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Name the task that this run attempts
+    #[arg(long, value_name = "NAME")]
+    task: Option<String>,
+    /// Set by the provtrace that called sudo.
+    #[arg(long, hide = true)]
+    handover: Option<String>,
+    /// The command and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+pub fn run(options: Options) -> Result<ExitCode> {
+    Ok(match record(&options) {
+        Ok(Outcome::Ran { status, trouble }) => {
+            trouble.inspect(complain);
+            leave_as(status)
+        }
+        Ok(Outcome::NotExecuted(failure)) => {
+            let code = failure.exit_code();
+            complain(&failure.into());
+            ExitCode::from(code)
+        }
+        Err(error) => {
+            complain(&error.context("cannot record, so the command was not run"));
+            ExitCode::from(NOT_RECORDED)
+        }
+    })
+}
+
+fn record(options: &Options) -> Result<Outcome> {
+    if Privilege::held() == Privilege::None {
+        ensure!(options.handover.is_none(), "sudo ran provtrace, but not as root");
+        match through_sudo(with_handover)? {}
+    }
+    recorder::record(&Plan {
+        command: &options.command,
+        output: options.output.as_deref(),
+        task: options.task.as_deref(),
+        handover: options.handover.as_deref(),
+        last_word,
+    })
+}
+
+/// This very command line, with one more option for `run`.
+fn with_handover(name: &str) -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let after_run = arguments.iter().position(|word| word == "run").map_or(0, |at| at + 1);
+    arguments.insert(after_run, format!("--handover={name}").into());
+    arguments
+}
+
+fn last_word(closed: &Closed<'_>) {
+    let mut lines = if closed.has_survivors { survivors(closed.path) } else { Vec::new() };
+    match super::check::short_verdict(closed.path) {
+        Ok(verdict) => lines.push(verdict.trim_end().to_owned()),
+        Err(error) => complain(&error.context("no verdict")),
+    }
+    let head = closed.head.get(..32).unwrap_or(closed.head);
+    lines.push(format!("Record: {} (hash {head})", printable(&closed.path.to_string_lossy())));
+    let _ = write_lines(&lines);
+}
+
+fn write_lines(lines: &[String]) -> io::Result<()> {
+    anstream::stderr().write_all(format!("{}\n", lines.join("\n")).as_bytes())
+}
+
+/// The processes that were still running when the record closed.
+fn survivors(record: &Path) -> Vec<String> {
+    let Ok(graph) = Record::open(record).map(|record| Graph::replay(&record)) else { return Vec::new() };
+    // A process has a row for each program that it ran, and the last is the one still running.
+    let running = graph.processes().map(|(_, process)| process).filter(|process| process.ended.is_none());
+    let running: std::collections::BTreeMap<_, _> = running.map(|process| (process.pid, &process.image)).collect();
+    if running.is_empty() {
+        return Vec::new();
+    }
+    let count = counted(running.len(), "process", "processes");
+    let mut lines = vec![format!("provtrace: {count} outlived the command, and will go on unrecorded:")];
+    let shown = running.iter().take(SURVIVORS_SHOWN);
+    lines.extend(shown.map(|(pid, image)| format!("  {pid:>7}  {}", command_line(&image.argv, 68))));
+    if running.len() > SURVIVORS_SHOWN {
+        lines.push("  `provtrace ps` lists the rest.".to_owned());
+    }
+    lines
 }

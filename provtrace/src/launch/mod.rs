@@ -1,1 +1,17 @@
 //! Starts the command as the user, and passes on signals, the terminal and the status.
+//!
+//! Everything here forks without `exec`, so the calling process must have one thread.
+
+mod command;
+mod elevate;
+mod helper;
+mod inherited;
+mod invoker;
+mod relay;
+
+pub use command::{Launch, NotExecuted, Waiting};
+pub use elevate::{Privilege, through_sudo};
+pub use helper::{fork_helper, let_go_of};
+pub use inherited::Inherited;
+pub use invoker::Invoker;
+pub use relay::{Relay, leave_as};

@@ -1,0 +1,125 @@
+//! The unprivileged half of the recorder.
+
+use std::fs::{self, File};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use anyhow::{Context, Result, bail};
+
+use super::messages::{Opened, Order, Report};
+use super::{Closed, Plan};
+use crate::channel::Channel;
+use crate::launch::Invoker;
+use crate::record::{self, Bytes, Header, Tail, store};
+use crate::time::{Clock, Time};
+use crate::workspace::watch::Watch;
+use crate::workspace::{self, Tracker};
+
+/// Returns the process's exit code: zero if it had the last word.
+pub fn run(plan: &Plan<'_>, invoker: &Invoker, clock: Clock, started: Time, channel: Channel) -> u8 {
+    let channel = Arc::new(channel);
+    let measurer =
+        invoker.assume().and_then(|()| Measurer::open(plan, header(plan, invoker, clock, started)?, &channel));
+    let outcome = match measurer {
+        Ok(measurer) => measurer.serve(plan),
+        Err(error) => {
+            let _ = channel.send(&Err::<Opened, _>(format!("{error:#}")));
+            Err(error)
+        }
+    };
+    outcome.inspect_err(|error| log::debug!("measuring stopped: {error:#}")).map_or(1, |()| 0)
+}
+
+fn header(plan: &Plan<'_>, invoker: &Invoker, clock: Clock, started: Time) -> Result<Header> {
+    let cwd = std::env::current_dir().context("cannot find the current folder")?;
+    let mut command: Vec<Bytes> = plan.command.iter().map(Bytes::from).collect();
+    record::mask_arguments(&mut command);
+    let home = std::env::home_dir().unwrap_or_default();
+    Ok(Header {
+        recorder: env!("CARGO_PKG_VERSION").to_owned(),
+        kernel: crate::probe::kernel_release(),
+        host: nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned(),
+        command,
+        task: plan.task.map(str::to_owned),
+        workspace: Bytes::from(&workspace::root(&cwd)),
+        cwd: Bytes::from(&cwd),
+        home: Bytes::from(&home.canonicalize().unwrap_or(home)),
+        uid: invoker.uid.as_raw(),
+        clock,
+        started,
+    })
+}
+
+struct Measurer {
+    orders: Arc<Channel>,
+    reports: mpsc::Sender<Report>,
+    path: PathBuf,
+    /// Opened before the command starts, which may then move the record or remove it.
+    reading: File,
+    watch: Watch,
+    tracker: Tracker,
+}
+
+impl Measurer {
+    /// Starts the survey at once, and creates the record when told to.
+    fn open(plan: &Plan<'_>, header: Header, channel: &Arc<Channel>) -> Result<Self> {
+        let (reports, queue) = mpsc::channel();
+        let sink = reports.clone();
+        let sink = Arc::new(move |notes| drop(sink.send(Report::Notes(notes))));
+        let tracker = Tracker::start(
+            header.workspace.as_path(),
+            header.clock,
+            header.started,
+            &store::own_paths(plan.output),
+            sink,
+        );
+        let watch = Watch::new(&header);
+
+        let Order::Open = channel.receive()? else { bail!("the recorder spoke out of turn") };
+        let (path, file) = store::create(plan.output, &header)?;
+        let reading = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        channel.send(&Ok::<_, String>(Opened { path: Bytes::from(&path), header }))?;
+        channel.send_descriptor(file.as_fd())?;
+
+        let outgoing = Arc::clone(channel);
+        thread::spawn(move || queue.iter().try_for_each(|report| outgoing.send(&report)));
+        Ok(Self { orders: Arc::clone(channel), reports, path, reading, watch, tracker })
+    }
+
+    fn serve(mut self, plan: &Plan<'_>) -> Result<()> {
+        // The header is on disk once the drain speaks.
+        let mut order = self.orders.receive()?;
+        let mut tail = Tail::open(self.reading.try_clone()?)?;
+        loop {
+            match order {
+                Order::Flushed(time) => {
+                    self.catch_up(&mut tail)?;
+                    self.tracker.measure(self.watch.take_settled(time));
+                }
+                Order::Finish => {
+                    self.catch_up(&mut tail)?;
+                    self.tracker.finish(self.watch.take_all());
+                    self.reports.send(Report::Finished)?;
+                }
+                Order::Closed { head, has_survivors } => {
+                    (plan.last_word)(&Closed { path: &self.path, head: &head, has_survivors });
+                    return Ok(());
+                }
+                Order::Discard => return Ok(fs::remove_file(&self.path)?),
+                Order::Open => bail!("the recorder spoke out of turn"),
+            }
+            order = self.orders.receive()?;
+        }
+    }
+
+    fn catch_up(&mut self, tail: &mut Tail) -> Result<()> {
+        tail.poll(|event| self.watch.feed(&event))?;
+        let links = self.watch.take_links();
+        if !links.is_empty() {
+            self.reports.send(Report::Notes(links))?;
+        }
+        Ok(())
+    }
+}

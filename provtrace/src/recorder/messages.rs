@@ -1,0 +1,44 @@
+//! What the recorder's processes tell each other.
+
+use serde::{Deserialize, Serialize};
+
+use crate::record::{Bytes, Header, Note, Status};
+use crate::time::Time;
+
+/// To the measurer, in this order.
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    /// The probes are loaded: create the record.
+    Open,
+    /// The record holds every event up to this time.
+    Flushed(Time),
+    /// The command has ended: compare the workspace once more.
+    Finish,
+    Closed {
+        head: String,
+        has_survivors: bool,
+    },
+    /// The command never ran: remove the record.
+    Discard,
+}
+
+/// The answer to `Order::Open`. The record's descriptor follows it.
+#[derive(Serialize, Deserialize)]
+pub struct Opened {
+    pub path: Bytes,
+    pub header: Header,
+}
+
+/// From the measurer to the drain.
+#[derive(Serialize, Deserialize)]
+pub enum Report {
+    Notes(Vec<Note>),
+    Finished,
+}
+
+/// From the command's parent to the drain.
+#[derive(Serialize, Deserialize)]
+pub enum Ended {
+    Ran { at: Time, status: Status },
+    NeverRan,
+}

@@ -1,0 +1,9 @@
+//! `run`, `list` and `doctor`, through the real binary: as root, through real sudo, and on a real terminal.
+
+mod doctor;
+mod faults;
+mod identity;
+mod records;
+mod signals;
+mod stage;
+mod terminal;

@@ -64,6 +64,7 @@ const WRAPPED_WIDTH: usize = 60;
 
 pub fn lines(markdown: &str) -> Vec<Line> {
     let source = markdown.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let source = without_colours(&source);
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
     let mut outline = Outline::default();
     for (event, range) in Parser::new_ext(&source, options).into_offset_iter() {
@@ -71,6 +72,16 @@ pub fn lines(markdown: &str) -> Vec<Line> {
     }
     outline.end_line();
     outline.lines
+}
+
+/// Text that was saved from a terminal keeps its colour codes.
+fn without_colours(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let first = pieces.next();
+    let rest = pieces.map(|piece| {
+        piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m').unwrap_or(piece)
+    });
+    first.into_iter().chain(rest).collect()
 }
 
 #[derive(Default)]

@@ -52,7 +52,7 @@ fn a_transcript_gives_the_agents_claims_with_their_times() {
     for path in ["-", file.path().to_str().unwrap()] {
         let answer = answer(&["--transcript", path], rows.as_bytes());
         assert_eq!(answer["claims"], json!([claim]));
-        assert_eq!(answer["skipped"]["malformed"], 1);
+        assert_eq!(answer["skipped"]["half_written"], 1);
     }
 }
 

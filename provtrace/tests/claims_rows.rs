@@ -87,3 +87,12 @@ fn a_bad_row_is_refused_with_its_line_and_cause() {
         assert!(error.cause.contains(cause), "{row}: {error}");
     }
 }
+
+#[test]
+fn rows_from_a_model_or_a_data_frame_read_like_clean_ones() {
+    let clean = parse_rows(ROWS).unwrap();
+    let framed = ROWS.replace("12,", r#"12.0, "text": null, "paths": null, "rows": null,"#);
+    for text in [format!("```json\n{ROWS}```\n"), ROWS.replace('\n', "\r"), framed] {
+        assert_eq!(parse_rows(&text).unwrap(), clean, "{text}");
+    }
+}

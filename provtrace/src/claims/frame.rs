@@ -46,7 +46,11 @@ impl Frame {
         let clauses = clauses(sentence);
         let (Some(first), Some(last)) = (clauses.first(), clauses.last()) else { return outer.clone() };
         let is_own = last.actor == Actor::Speaker && last.deed().is_some();
-        if *outer == Self::Unreal && !is_own && Self::named_by(last) != Some(Self::Sources) {
+        // Advice has sources too.
+        if introduces && Self::named_by(last) == Some(Self::Sources) {
+            return Self::Sources;
+        }
+        if *outer == Self::Unreal && !is_own {
             return Self::Unreal;
         }
         // "`a.py`:", "Parser (`a.py`)", "Changes to `a.py`".
@@ -94,6 +98,12 @@ impl Frame {
         let words: Vec<&Token> = tokens.iter().filter(|token| token.kind == Kind::Word).collect();
         let last = words.last()?;
         let is_short = words.len() <= 4;
+        if is_short
+            && last.is("sources source references citations bibliography")
+            && (last.is_asserted || words.len() == 1)
+        {
+            return Some(Self::Sources);
+        }
         if !last.is_asserted && !tokens.has("summarize summarise recap summary") {
             return None;
         }
@@ -103,9 +113,7 @@ impl Frame {
         if tokens.has(NEGATIONS) {
             return None;
         }
-        if is_short && last.is("sources source references citations bibliography") {
-            return Some(Self::Sources);
-        }
+
         if last.is("passed pass passes passing green") || (last.is("with") && tokens.has("passed passes pass")) {
             return Some(Self::Passed);
         }

@@ -29,9 +29,10 @@ pub fn parse_rows(text: &str) -> Result<Vec<Claim>, RowError> {
             .min(text.trim_end().matches('\n').count());
         return add_rows(&whole, &mut claims).map(|()| claims).map_err(|cause| RowError { line, cause });
     }
-    for (index, line) in text.split('\n').enumerate() {
+    for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
         let line = line.trim_start_matches('\u{feff}').trim();
-        if !line.is_empty() {
+        // A model tends to fence its answer.
+        if !line.is_empty() && !line.starts_with("```") {
             parse_line(line, &mut claims).map_err(|cause| RowError { line: index + 1, cause })?;
         }
     }
@@ -52,7 +53,19 @@ fn add_rows(value: &Value, claims: &mut Vec<Claim>) -> Result<(), String> {
     rows.try_for_each(|(index, row)| add_row(row, claims).map_err(|cause| format!("claim {}: {cause}", index + 1)))
 }
 
+/// As a data frame writes it, a row has `null` for the fields of other kinds, and `12.0` for 12.
+fn tidied(row: &Value) -> Value {
+    let Some(fields) = row.as_object() else { return row.clone() };
+    let whole = |value: &Value| value.as_f64().filter(|number| number.fract() == 0.0 && (0.0..1e15).contains(number));
+    let tidy = |(name, value): (&String, &Value)| match whole(value) {
+        Some(number) if name != "value" => (name.clone(), Value::from(number as u64)),
+        _ => (name.clone(), value.clone()),
+    };
+    fields.iter().filter(|(_, value)| !value.is_null()).map(tidy).collect()
+}
+
 fn add_row(row: &Value, claims: &mut Vec<Claim>) -> Result<(), String> {
+    let row = &tidied(row);
     check_fields(row)?;
     let claim =
         Claim::deserialize(row).map_err(|error| error.to_string().replace("unknown variant", "unknown value"))?;
@@ -91,9 +104,7 @@ fn check_fields(row: &Value) -> Result<(), String> {
             "count" | "total" | "rows" | "columns" | "lines" | "bytes" if !value.is_u64() => "a whole number",
             _ => continue,
         };
-        if !value.is_null() {
-            return Err(format!("`{name}` must be {expected}"));
-        }
+        return Err(format!("`{name}` must be {expected}"));
     }
     Ok(())
 }

@@ -106,7 +106,11 @@ fn print(answer: &Answer) -> io::Result<()> {
     let (claims, messages) = (answer.claims.len(), answer.messages);
     writeln!(out, "{gap}{} in {}.", counted(claims, "claim", "claims"), counted(messages, "message", "messages"))?;
     if let Some(skipped) = answer.skipped.filter(|&skipped| skipped != Skipped::default()) {
-        let lines = counted(skipped.malformed + skipped.unknown_type + skipped.too_long, "line", "lines");
+        let lines = counted(
+            skipped.half_written + skipped.malformed + skipped.unknown_type + skipped.too_long,
+            "line",
+            "lines",
+        );
         let files = counted(skipped.unreadable_files, "subagent's file", "subagents' files");
         let files = if skipped.unreadable_files > 0 { format!(" and {files}") } else { String::new() };
         writeln!(out, "Skipped {lines}{files} that could not be understood.")?;

@@ -1,14 +1,122 @@
-use std::path::Path;
+//! `provtrace check`.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Options {}
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
 
-pub fn run(_: Options) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use super::input::{self, Wholeness};
+use super::output::{self, Format};
+use crate::check::{self, Stated};
+use crate::claims::{self, Claim};
+use crate::evidence::{self, Disk, Evidence, Runners};
+use crate::graph::Graph;
+use crate::record::Record;
+use crate::report::{self, Answer};
+use crate::text::counted;
+use crate::time::Time;
+use crate::transcript::Transcript;
+
+/// The largest `--claims` file, in bytes.
+const CLAIMS_LIMIT: u64 = 64 << 20;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The record [default: the live one, else this workspace's newest]
+    record: Option<PathBuf>,
+    /// Use this transcript, not those that the run wrote. With no RECORD, no record is used
+    #[arg(long, value_name = "FILE")]
+    transcript: Vec<PathBuf>,
+    /// Also judge these claims, given as JSON Lines; `-` is standard input
+    #[arg(long, value_name = "FILE")]
+    claims: Option<PathBuf>,
+    /// Also fail if a claim can't be checked, or the record is incomplete
+    #[arg(long)]
+    strict: bool,
+    /// List every claim, those that match too
+    #[arg(long)]
+    all: bool,
+    /// How to print the answer
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
 }
 
-/// The few lines that `run` prints when the command ends.
-pub fn short_verdict(_record: &Path) -> anyhow::Result<String> {
-    anyhow::bail!("not built yet")
+pub fn run(options: Options) -> Result<ExitCode> {
+    #[derive(Serialize)]
+    struct Json<'a, W> {
+        #[serde(flatten)]
+        wholeness: Option<W>,
+        #[serde(flatten)]
+        answer: Answer<'a>,
+    }
+
+    let rows = options.claims.as_deref().map(read_claims).transpose()?.unwrap_or_default();
+    let named = options.transcript.iter().map(|path| Ok(Transcript::open(&std::path::absolute(path)?)?));
+    let named: Vec<Transcript> = named.collect::<Result<_>>()?;
+    let graph = match &options.record {
+        None if !named.is_empty() => Graph::default(),
+        record => input::load(record.as_deref())?.1,
+    };
+    let evidence = gather(graph, named);
+    let mut stated = check::stated_in(&evidence);
+    stated.extend(rows.into_iter().map(|claim| Stated { claim, source: None }));
+    let judgement = check::judge(&evidence, &stated);
+
+    let printed = match options.format {
+        Format::Json => {
+            let wholeness = evidence.has_record().then(|| Wholeness::of(&evidence.graph));
+            output::print_json(&Json { wholeness, answer: Answer::new(&evidence, &judgement) })
+        }
+        Format::Text => {
+            let mut out = output::stdout();
+            report::write_text(&mut out, &evidence, &judgement, options.all).and_then(|()| out.flush())
+        }
+    };
+    // A reader that left early must not turn a mismatch into success.
+    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+    let is_unproven = judgement.coverage.cant_check > 0 || !evidence.graph.is_complete();
+    Ok(ExitCode::from(u8::from(judgement.has_errors() || (options.strict && is_unproven))))
+}
+
+/// The few lines that `run` prints when the command ends, without colour.
+pub fn short_verdict(record: &Path) -> Result<String> {
+    let evidence = gather(Graph::replay(&Record::open(record)?), Vec::new());
+    let mut out = anstream::StripStream::new(Vec::new());
+    if evidence.transcripts.is_empty() {
+        let processes = counted(evidence.graph.processes().count(), "process", "processes");
+        let changed = counted(evidence.changes(Time::MIN, Time::MAX).len(), "file", "files");
+        let gaps = if evidence.graph.is_complete() { "" } else { " The record is incomplete." };
+        write!(out, "Recorded {processes}, which changed {changed}.{gaps} See `provtrace files` and `provtrace ps`.")?;
+    } else {
+        report::write_brief(&mut out, &evidence, &check::judge(&evidence, &check::stated_in(&evidence)))?;
+        write!(out, "See `provtrace check` for the evidence.")?;
+    }
+    Ok(String::from_utf8(out.into_inner())?)
+}
+
+/// With no transcripts named, takes those that the run wrote.
+pub(super) fn gather(mut graph: Graph, mut transcripts: Vec<Transcript>) -> Evidence<'static> {
+    if transcripts.is_empty() {
+        let found = evidence::discover(&graph);
+        graph.gaps.extend(found.gaps);
+        transcripts = found.transcripts;
+    }
+    Evidence::gather(graph, transcripts, Runners::built_in(), &Disk)
+}
+
+fn read_claims(path: &Path) -> Result<Vec<Claim>> {
+    let read = || -> Result<Vec<Claim>> {
+        let input: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+        let mut bytes = Vec::new();
+        input.take(CLAIMS_LIMIT + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= CLAIMS_LIMIT, "it is larger than {} MB", CLAIMS_LIMIT >> 20);
+        let claims = claims::parse_rows(str::from_utf8(&bytes).context("it is not UTF-8 text")?)?;
+        // An empty file is more often a script that failed than a wish to check nothing.
+        ensure!(!bytes.trim_ascii().is_empty(), "it is empty");
+        Ok(claims)
+    };
+    read().with_context(|| format!("cannot read the claims in {}", path.display()))
 }

@@ -49,6 +49,9 @@ pub struct Join {
 impl Join {
     /// Also tells the graph which processes are the client's, and adds a gap for shell calls that have no process.
     pub fn new(graph: &mut Graph, transcripts: &[Transcript]) -> Self {
+        if graph.processes().next().is_none() {
+            return Self { actors: Vec::new() };
+        }
         let clients = clients(graph, transcripts);
         let mut starts = match_shells(graph, transcripts, &clients);
         graph.gaps.extend(unjoined(graph, transcripts, &starts));

@@ -144,10 +144,7 @@ impl Drain<'_> {
 
     /// The step came at some time since the last pass.
     fn note_clock_step(&mut self) {
-        let (before, wall, after) = (self.clock.now(), Time::now(), self.clock.now());
-        let ahead = wall.0 - after.0;
-        let was_preempted = after.0.abs_diff(before.0) > SMALLEST_CLOCK_STEP / 4;
-        if ahead.abs_diff(self.ahead) > SMALLEST_CLOCK_STEP && !was_preempted {
+        if let Some(ahead) = new_lead(self.clock, self.ahead) {
             self.ahead = ahead;
             self.writer.note(&Note::ClockStep { at: self.last_pass, ahead });
         }
@@ -182,6 +179,13 @@ impl Drain<'_> {
         let (from, to) = (self.last_pass, Time::MAX);
         self.writer.note(&Note::Gap(Gap { kind: kind.into(), detail: detail.into(), count: 1, from, to }));
     }
+}
+
+/// The wall clock's lead over the steady clock, if it is no longer the `known` one.
+fn new_lead(clock: Clock, known: i64) -> Option<i64> {
+    let (before, wall, after) = (clock.now(), Time::now(), clock.now());
+    let was_preempted = after.0.abs_diff(before.0) > SMALLEST_CLOCK_STEP / 4;
+    Some(wall.0 - after.0).filter(|ahead| ahead.abs_diff(known) > SMALLEST_CLOCK_STEP && !was_preempted)
 }
 
 struct Pass {
@@ -226,4 +230,18 @@ async fn readable(probe: &Probe) -> io::Result<()> {
     // SAFETY: the borrow keeps the descriptor open.
     let ring = unsafe { AsyncFd::register_with_interest(probe.as_raw_fd(), Interest::READABLE) }?;
     ring.readable().await.map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lead_is_reported_until_it_is_known() {
+        // This clock began at the epoch, as if the wall clock had since been stepped forward by decades.
+        let clock = Clock::default();
+        let lead = (0..100).find_map(|_| new_lead(clock, 0)).unwrap();
+        assert!(lead > 0);
+        assert_eq!(new_lead(clock, lead), None);
+    }
 }

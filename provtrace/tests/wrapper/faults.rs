@@ -38,7 +38,8 @@ fn killing_provtrace_spares_the_command_and_ends_the_helpers() {
     wait_for(&stage.project.join("began"));
     let helpers = ["provtrace-drain", "provtrace-files", "signal-witness"].map(|name| child_named(job.id(), name));
     job.kill().and_then(|()| job.wait()).unwrap();
-    let is_gone = |pid: &Pid| Process::new(pid.as_raw()).and_then(|found| found.stat()).map_or(true, |stat| stat.state == 'Z');
+    let is_gone =
+        |pid: &Pid| Process::new(pid.as_raw()).and_then(|found| found.stat()).map_or(true, |stat| stat.state == 'Z');
     wait_until("the helpers have ended", || helpers.iter().all(is_gone));
     fs::write(stage.project.join("go"), "").unwrap();
     wait_for(&stage.project.join("out"));

@@ -77,7 +77,8 @@ fn nothing_of_ours_is_inherited() {
 #[test]
 fn a_uid_without_an_account_keeps_the_environment() {
     let stage = Stage::new(Way::Root);
-    let script = r#"chown 54399 .; SUDO_UID=54399 SUDO_GID=54398 provtrace run -o r -- sh -c 'id -u; id -G; echo $HOME'"#;
+    let script =
+        r#"chown 54399 .; SUDO_UID=54399 SUDO_GID=54398 provtrace run -o r -- sh -c 'id -u; id -G; echo $HOME'"#;
     assert_eq!(stage.printed(script), format!("54399\n54398\n{}\n", stage.home.display()));
 }
 
@@ -104,7 +105,8 @@ fn the_record_is_opened_with_the_users_rights() {
 #[test]
 fn without_leave_to_use_sudo_nothing_is_run() {
     let stage = Stage::new(Way::Refused);
-    for (script, cause) in [("$RUN touch ran", "sudo refused"), ("PATH=../../bin; $RUN /bin/touch ran", "install sudo")] {
+    for (script, cause) in [("$RUN touch ran", "sudo refused"), ("PATH=../../bin; $RUN /bin/touch ran", "install sudo")]
+    {
         let done = stage.shell(script);
         assert_eq!(done.status.code(), Some(125));
         assert!(stderr(&done).contains(cause), "{}", stderr(&done));

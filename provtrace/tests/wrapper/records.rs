@@ -68,7 +68,8 @@ fn secrets_stay_out_of_the_header() {
 #[test]
 fn each_settled_version_is_measured_and_the_record_is_not() {
     let stage = Stage::new(Way::Root);
-    let script = "exec provtrace run -o r -- sh -c 'seq 3 > t.csv; until [ -e ../go ]; do sleep 0.01; done; seq 5 > t.csv'";
+    let script =
+        "exec 2>&- provtrace run -o r -- sh -c 'seq 3 > t.csv; until [ -e ../go ]; do sleep 0.01; done; seq 5 > t.csv'";
     let mut job = stage.command(&["sh", "-c", script]).spawn().unwrap();
     let measured = || -> Vec<_> {
         let notes = Record::open(&stage.project.join("r")).map(|record| record.notes).unwrap_or_default();

@@ -82,7 +82,10 @@ fn each_signal_arrives_once_whether_sent_to_provtrace_or_its_group() {
 fn a_command_stopped_and_woken_from_outside_is_still_awaited() {
     let script = "(until grep -q 'T (stopped)' /proc/$$/status; do sleep 0.01; done; sleep 0.1; kill -CONT $$) &
         kill -STOP $$; exit 4";
-    assert_eq!(Stage::new(Way::Root).shell(&format!("setsid -w $RUN sh -c '{}'", script.replace('\'', "\""))).status.code(), Some(4));
+    assert_eq!(
+        Stage::new(Way::Root).shell(&format!("setsid -w $RUN sh -c '{}'", script.replace('\'', "\""))).status.code(),
+        Some(4)
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -18,16 +19,24 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 pub enum Way {
     Root,
     /// The user types `sudo provtrace`.
-    Sudo { use_pty: bool },
+    Sudo {
+        use_pty: bool,
+    },
     /// The user types `provtrace`, which calls sudo.
-    Unaided { use_pty: bool },
+    Unaided {
+        use_pty: bool,
+    },
     Capabilities,
     /// The user has no leave to use sudo.
     Refused,
 }
 
-pub const THROUGH_SUDO: [Way; 4] =
-    [Way::Sudo { use_pty: true }, Way::Sudo { use_pty: false }, Way::Unaided { use_pty: true }, Way::Unaided { use_pty: false }];
+pub const THROUGH_SUDO: [Way; 4] = [
+    Way::Sudo { use_pty: true },
+    Way::Sudo { use_pty: false },
+    Way::Unaided { use_pty: true },
+    Way::Unaided { use_pty: false },
+];
 
 pub struct Stage {
     _folder: TempDir,
@@ -86,6 +95,13 @@ impl Stage {
         let path = format!("{}/.local/bin:{}/bin:/usr/bin:/bin", self.home.display(), self.top.display());
         let run = if matches!(self.way, Way::Sudo { .. }) { "sudo provtrace run --" } else { "provtrace run --" };
         command.args(words).current_dir(&self.project).stdin(Stdio::null()).env_clear();
+        // SAFETY: the closure makes one system call. It keeps the test runner's descriptors from the command.
+        unsafe {
+            command.pre_exec(|| {
+                libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC);
+                Ok(())
+            })
+        };
         command.env("HOME", &self.home).envs([("PATH", path.as_str()), ("RUN", run), ("TERM", "dumb")]);
         command
     }

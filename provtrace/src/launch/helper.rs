@@ -42,13 +42,12 @@ pub fn fork_helper(name: &CStr, unwanted: &[RawFd], work: impl FnOnce() -> u8) -
 /// Closes descriptors that will never be used again, so that the other end of a pipe sees the command close it.
 pub fn let_go_of(descriptors: &[RawFd]) {
     for &fd in descriptors {
-        let nothing = (fd <= 2).then(|| File::options().read(true).write(true).open("/dev/null"));
-        // SAFETY: by this function's contract nothing uses or drops `fd` afterwards; standard ones stay open.
-        match nothing {
-            Some(Ok(nothing)) => unsafe { libc::dup2(nothing.as_raw_fd(), fd) },
-            Some(Err(_)) => continue,
-            // SAFETY: as above.
-            None => unsafe { libc::close(fd) },
-        };
+        if fd > 2 {
+            // SAFETY: by this function's contract nothing uses or drops `fd` afterwards.
+            unsafe { libc::close(fd) };
+        } else if let Ok(nothing) = File::options().read(true).write(true).open("/dev/null") {
+            // SAFETY: a standard descriptor has no owner, and it stays open.
+            unsafe { libc::dup2(nothing.as_raw_fd(), fd) };
+        }
     }
 }

@@ -10,7 +10,11 @@ const SEPARATORS: [u8; 4] = *b"\t;,|";
 
 pub fn shape(text: &str, promised: u8) -> Option<Table> {
     let (text, separator) = declared_separator(text).unwrap_or_else(|| (text, likeliest_separator(text, promised)));
-    let sample = sample(text, separator);
+    let mut sample = sample(text, separator);
+    // A separator at the end of every row makes no column.
+    if sample.iter().all(|row| row.last().is_some_and(|cell| cell.trim().is_empty())) {
+        sample.iter_mut().for_each(|row| drop(row.pop()));
+    }
     let titles = title_rows(&sample);
     Some(grid(&sample[titles..], (rows(text, separator).count() - titles) as u64))
 }
@@ -61,7 +65,7 @@ fn title_rows(sample: &[Vec<String>]) -> usize {
     let titles = sample.iter().take_while(|row| is_comment(row) || is_title(row)).count();
     match &sample[titles..] {
         [first, body @ ..] if header_row(first, body) == HeaderRow::Present => titles,
-        [first, ..] if header_row(first, &sample[titles + 1..]) == HeaderRow::Unsure && sample[0].len() == 1 => titles,
+        [first, body @ ..] if header_row(first, body) == HeaderRow::Unsure && sample[0].len() == 1 => titles,
         _ => comments,
     }
 }

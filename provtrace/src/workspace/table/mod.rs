@@ -43,15 +43,20 @@ impl Format {
     /// `None` if the bytes are not a table of this format.
     pub fn shape(self, bytes: &[u8]) -> Option<Table> {
         let text = decoded(bytes);
+        let text = unfenced(&text).unwrap_or(&text);
+        let of_lines = |fewest_rows| json::shape_of_lines(text).filter(|table| table.rows >= fewest_rows);
         match self {
             _ if text.contains('\0') => None,
-            Self::Delimited(separator) => delimited::shape(&text, separator),
-            Self::Json => {
-                json::shape_of_array(&text).or_else(|| json::shape_of_lines(&text).filter(|table| table.rows > 1))
-            }
-            Self::JsonLines => json::shape_of_lines(&text),
+            Self::Delimited(separator) => delimited::shape(text, separator),
+            Self::Json => json::shape_of_array(text).or_else(|| of_lines(2)),
+            Self::JsonLines => json::shape_of_array(text).or_else(|| of_lines(0)),
         }
     }
+}
+
+/// What lies inside a Markdown code fence around the whole text, as models sometimes write one.
+fn unfenced(text: &str) -> Option<&str> {
+    Some(text.trim().strip_prefix("```")?.strip_suffix("```")?.split_once('\n')?.1)
 }
 
 /// Text without its byte order mark, from UTF-16, UTF-8 or else Latin-1.

@@ -19,6 +19,8 @@ fn an_ordinary_file_reads_like_a_clean_one() {
         "name,score\rada,3\rbob,5\r",
         "name;score\nada;3,5\nbob;5,25\n",
         "name\tscore\nada\t3\nbob\t5\n",
+        "name,score,\nada,3,\nbob,5,\n",
+        "```csv\nname,score\nada,3\nbob,5\n```\n",
         "sep=;\nname;score\nada;3\nbob;5\n",
         "\n\nname,score\n,\nada,3\n  \nbob,5\n\n",
         "name, score\n\"ada\nlovelace\",3\n\"bob, \"\"b\"\"\",5\n",
@@ -48,6 +50,7 @@ fn json_rows_have_no_header_row() {
     assert_eq!(shape("a.json", "\u{feff}[{\"z\":1,\"a\":{\"q\":2}},\r\n{\"z\":2,\"m\":[]}]"), objects);
     assert_eq!(shape("a.jsonl", "{\"z\":1,\"a\":2}\r\n\r\n{\"m\":3}"), objects);
     assert_eq!(shape("a.json", "[[\"x\",\"y\"],[5,6]]"), table(2, 2, Present, &["x", "y"]));
+    assert_eq!(shape("a.jsonl", "[{\"z\":1,\"a\":2},{\"m\":3}]"), objects);
     assert_eq!(shape("a.json", "[1,2,3]"), table(3, 1, Absent, &[]));
     for broken in ["{\"retries\":3}", "[1,", &"[".repeat(100_000)] {
         assert_eq!(shape("a.json", broken), None);
@@ -74,5 +77,17 @@ fn whatever_a_csv_writer_wrote_is_counted_right() {
         let bytes = writer.into_inner().unwrap();
         let found = shape("a.csv", &bytes).unwrap();
         assert_eq!((found.rows, found.columns, found.header), (rows, columns, Present), "{}", bytes.escape_ascii());
+    }
+}
+
+#[test]
+fn no_text_makes_the_readers_panic() {
+    let mut random = fastrand::Rng::with_seed(11);
+    let pieces = [",", ";", "\t", "\n", "\r", "\"", " ", "#", "a", "1", "[", "]", "{", "}", "```", "sep=", "é"];
+    for _ in 0..3000 {
+        let text: String = (0..random.usize(..12)).map(|_| random.choice(pieces).unwrap()).collect();
+        for table in ["a.csv", "a.json", "a.jsonl"].into_iter().filter_map(|name| shape(name, &text)) {
+            assert!(table.rows as usize <= text.len() && table.names.len() <= table.columns as usize, "{text:?}");
+        }
     }
 }

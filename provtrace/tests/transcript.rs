@@ -71,7 +71,10 @@ fn broken_unknown_and_overlong_rows_are_counted() {
     let clean = fs::read_to_string(fixture()).unwrap();
     let (deep, long) = ("[".repeat(100_000), "x".repeat(LINE_LIMIT + 1));
     let transcript = parse(&format!("{{\"type\":\"novel\"}}\n{deep}\n{long}\n{clean}{{\"type\":\"assistant\",\"mess"));
-    assert_eq!(transcript.skipped, Skipped { half_written: 1, malformed: 1, unknown_type: 1, too_long: 1, unreadable_files: 0 });
+    assert_eq!(
+        transcript.skipped,
+        Skipped { half_written: 1, malformed: 1, unknown_type: 1, too_long: 1, unreadable_files: 0 }
+    );
     assert_eq!(said(&transcript), ["I saved it.", "Done"]);
 }
 

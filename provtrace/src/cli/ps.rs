@@ -50,13 +50,14 @@ struct Row<'a> {
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let (_, graph) = input::load(options.record.as_deref())?;
-    let tool_calls: Vec<Option<String>> = vec![None; graph.processes().count()];
+    let evidence = super::check::gather(graph, Vec::new());
+    let (graph, tool_call) =
+        (&evidence.graph, |process| Some(evidence.call(evidence.join.call_of(process)?).id.as_str()));
     if options.format == Format::Json {
-        let processes =
-            graph.processes().map(|(id, process)| row(id, process, tool_calls[id.index()].as_deref())).collect();
-        output::print_json(&Answer { processes, wholeness: Wholeness::of(&graph) })?;
+        let processes = graph.processes().map(|(id, process)| row(id, process, tool_call(id))).collect();
+        output::print_json(&Answer { processes, wholeness: Wholeness::of(graph) })?;
     } else {
-        write_tree(&mut output::stdout(), &graph)?;
+        write_tree(&mut output::stdout(), graph)?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -50,6 +50,8 @@ struct Source<'a> {
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let (record, graph) = input::load(options.record.as_deref())?;
+    // Ancestry stops at an agent's client, which the transcripts identify.
+    let graph = super::check::gather(graph, Vec::new()).graph;
     let unknown = || format!("{} knows no file {}", record.display(), options.path.display());
     let path = find(&graph, &options.path).with_context(unknown)?;
     let version = graph[path].last_version().with_context(unknown)?;

@@ -26,7 +26,11 @@ impl Script {
         if tails.iter().any(|tail| !tail.starts_with(ESCAPED_QUOTE)) {
             tails.retain(|tail| !tail.starts_with(ESCAPED_QUOTE));
         }
-        Some(Self { whole: skeleton(&script), wrapped: tails.into_iter().map(skeleton).collect(), is_cut: image.argv_cut })
+        Some(Self {
+            whole: skeleton(&script),
+            wrapped: tails.into_iter().map(skeleton).collect(),
+            is_cut: image.argv_cut,
+        })
     }
 
     /// Whether the client wrapped some command in it.

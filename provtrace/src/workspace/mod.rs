@@ -1,6 +1,5 @@
 //! Measures files and reads back from disk and git. Never privileged.
 
-pub mod watch;
 mod content;
 mod git;
 mod layout;
@@ -8,6 +7,7 @@ mod survey;
 mod table;
 mod tracker;
 mod walk;
+pub mod watch;
 
 pub use content::{Depth, Measurement, measure};
 pub use layout::{is_cache, is_cache_folder, root};

@@ -86,7 +86,7 @@ impl Watch {
                 program.script.as_ref().and_then(|script| self.resolve(script, true));
             }
             Action::Exit(_) => self.exited(event),
-            ref by_path => drop(self.feed_by_path(by_path)),
+            ref by_path => _ = self.feed_by_path(by_path),
         }
     }
 
@@ -114,9 +114,8 @@ impl Watch {
                 let (from, to) = (self.resolve(from, false)?, self.resolve(to, false)?);
                 for (from, to) in self.names.rename(from, to, exchange) {
                     let (moved, replaced) = (self.keys.remove(&from), self.keys.remove(&to));
-                    replaced.inspect(
-                        |&key| if exchange { self.name_file(key, from) } else { drop(self.files.remove(&key)) },
-                    );
+                    replaced
+                        .inspect(|&key| if exchange { self.name_file(key, from) } else { _ = self.files.remove(&key) });
                     moved.inspect(|&key| self.name_file(key, to));
                     if let Some(writers) = self.changed.remove(&from) {
                         self.carry_writers(writers, to);
@@ -146,7 +145,7 @@ impl Watch {
                 let entry = self.resolve(at, true)?;
                 self.mark(entry);
             }
-            Action::MetadataPath { ref at, follow } => drop(self.resolve(at, follow)),
+            Action::MetadataPath { ref at, follow } => _ = self.resolve(at, follow),
             _ => {}
         }
         Some(())

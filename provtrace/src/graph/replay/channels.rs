@@ -42,7 +42,9 @@ impl Replay<'_> {
 
     /// `keys` are the direction away from the end that connects, then the one back.
     pub(super) fn connect(&mut self, process: ProcessId, keys: [FileKey; 2], address: Option<String>) {
-        let Some(address) = address else { return drop(keys.map(|key| self.add_channel(key, true))) };
+        let Some(address) = address else {
+            return keys.into_iter().for_each(|key| _ = self.add_channel(key, true));
+        };
         let channel = self.show_end(keys, End::Connecting);
         self.channels.connections.push(channel);
         self.graph.connections.push(Connection { at: self.now, process, address, inside: false });

@@ -20,7 +20,7 @@ use self::processes::Live;
 use super::ancestry::Flow;
 use super::names::{EntryId, Links, Names};
 use super::{Access, FlowKind, Graph, Node, PathHistory, PathId, ProcessId, Touch, VersionId};
-use crate::record::{Action, Event, FileKey, Gap, Header, Note, Record};
+use crate::record::{Action, Event, FileKey, FileKind, Gap, Header, Note, Record};
 use crate::time::Time;
 
 /// A write is reported as it begins. Its failure is honoured if it is reported within this many events.
@@ -104,7 +104,7 @@ impl<'a> Replay<'a> {
             match note {
                 Note::Initial { .. } => {}
                 Note::Measured { at, .. } | Note::Missing { at, .. } => replay.observations.push((*at, note)),
-                Note::Link { path, target } => drop(replay.links.0.insert(path.as_path(), &target.0)),
+                Note::Link { path, target } => _ = replay.links.0.insert(path.as_path(), &target.0),
                 Note::Surveyed { skipped } => {
                     let workspace = replay.graph.workspace();
                     replay.graph.unsurveyed = Some(skipped.iter().map(|path| workspace.join(path.as_path())).collect());
@@ -178,11 +178,14 @@ impl<'a> Replay<'a> {
             Action::Read { object, single } => self.read(actor, object, single),
             Action::Write { object, single } => self.write(actor, object, single),
             Action::Copy { from, to } => self.copy(actor, from, to),
+            Action::Truncate { object, .. } if object.kind != FileKind::Regular => {
+                self.touch_other(actor, object.key, Access::Wrote)
+            }
             Action::Truncate { object, emptied } => {
                 let file = self.file_by_key(object.key);
                 self.truncate(actor, file, emptied);
             }
-            Action::BrokenPipe(_) => drop(self.graph.processes[actor.index()].broken_pipe.get_or_insert(self.now)),
+            Action::BrokenPipe(_) => _ = self.graph.processes[actor.index()].broken_pipe.get_or_insert(self.now),
             Action::List(object) => self.touch_other(actor, object.key, Access::Listed),
             Action::Metadata(object) => self.change_metadata_of(actor, object.key),
             Action::Map { object, region, writable } => self.map(process, object, region, writable),

@@ -138,9 +138,7 @@ impl Replay<'_> {
             && differs.unwrap_or_else(|| self.is_unexplained(file, ctime))
             && self.files[file.0].mappers.is_empty()
         {
-            self.suspect(entry, self.graph.steady(ctime), |replay| {
-                drop(replay.add_version(file, Origin::Outside, None))
-            });
+            self.suspect(entry, self.graph.steady(ctime), |replay| _ = replay.add_version(file, Origin::Outside, None));
         }
         if let Some(content) = content.filter(|_| self.files[file.0].mappers.is_empty()) {
             let is_early = self.now < self.quiet_since(file, REPEAT_WINDOW);
@@ -180,7 +178,7 @@ impl Replay<'_> {
         let file = if self.in_workspace(entry) && (is_fresh || (last_state.is_some() && arrived.is_none())) {
             let happened = ctime.map_or(self.now, |ctime| self.graph.steady(ctime).min(self.now));
             let file = FileId(self.files.len());
-            self.suspect(entry, happened, |replay| drop(replay.add_file(Some(entry), Origin::Outside, replay.now)));
+            self.suspect(entry, happened, |replay| _ = replay.add_file(Some(entry), Origin::Outside, replay.now));
             file
         } else {
             let since = arrived.or(last_state.map(|_| self.now)).unwrap_or(Time::MIN);

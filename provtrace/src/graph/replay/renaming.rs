@@ -49,7 +49,10 @@ impl Replay<'_> {
             Action::TruncatePath { ref at, emptied } => {
                 let file = match at.file.and_then(|key| self.known_file(key)) {
                     Some(file) => file,
-                    None => self.resolve(at, true).and_then(|entry| self.file_that_must_exist(entry))?,
+                    None => match self.resolve(at, true).map(|entry| self.file_that_must_exist(entry))? {
+                        Some(file) => file,
+                        None => return Some(()),
+                    },
                 };
                 self.truncate(process, file, emptied);
             }

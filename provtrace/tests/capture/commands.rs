@@ -1,0 +1,62 @@
+//! `files`, `why` and `ps`, as a user runs them.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use serde_json::{Value, json};
+
+use crate::stage::{Played, play};
+use crate::sys::*;
+
+fn answer(run: &Played, words: &[&str]) -> Value {
+    serde_json::from_slice(&run.ask(&[words, &["--format", "json"]].concat()).stdout).unwrap()
+}
+
+fn shown(run: &Played, words: &[&str]) -> String {
+    String::from_utf8(run.ask(words).stdout).unwrap()
+}
+
+#[test]
+fn files_lists_the_workspace_and_keeps_odd_names_harmless() {
+    let run = play(|| {
+        derive("a", OsStr::from_bytes(b"bad\xff\x1b[2J"));
+        derive("a", "../elsewhere");
+    });
+    let files = answer(&run, &["files"]);
+    assert_eq!([&files["schema"], &files["complete"], &files["gaps"]], [&json!(1), &json!(true), &json!([])]);
+    let [input, odd] = &files["files"].as_array().unwrap()[..] else { panic!("{files}") };
+    assert_eq!([&input["path"], &input["access"]], [&json!(run.workspace.join("a")), &json!(["opened", "read"])]);
+    assert!(input.get("path_base64").is_none() && odd["path_base64"].is_string());
+    assert_eq!(shown(&run, &["files"]), "read           a\nwrote created  bad\u{fffd}\\u{1b}[2J\n");
+    assert!(shown(&run, &["files", "--all"]).contains("elsewhere"));
+}
+
+#[test]
+fn why_gives_each_source_with_its_version() {
+    let run = play(|| {
+        derive("a", "middle");
+        derive("middle", "out");
+        derive("b", "middle");
+    });
+    let why = answer(&run, &["why", "out"]);
+    let inside =
+        why["sources"].as_array().unwrap().iter().filter(|it| it["path"].as_str().unwrap().contains("/project/"));
+    let source = |name, current| json!({"path": run.workspace.join(name), "version": 1, "current": current});
+    assert_eq!(inside.cloned().collect::<Vec<_>>(), [source("a", true), source("middle", false)]);
+    assert!(shown(&run, &["why", "out"]).contains(" → out  (since changed or removed)"));
+
+    let unknown = run.ask(&["why", "absent"]);
+    assert_eq!(unknown.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&unknown.stderr).contains("knows no file absent"));
+}
+
+#[test]
+fn ps_shows_real_statuses() {
+    let run = play(|| _ = status_of(spawn(|| _ = call!(SYS_exit_group, 9))));
+    let ps = answer(&run, &["ps"]);
+    let rows: Vec<_> =
+        ps["processes"].as_array().unwrap().iter().map(|it| json!([it["id"], it["parent"], it["exit_code"]])).collect();
+    assert_eq!(rows, [json!([0, null, 0]), json!([1, 0, 0]), json!([2, 1, 9])]);
+    assert_eq!(ps["processes"][2]["argv"], ps["processes"][0]["argv"]);
+    assert!(shown(&run, &["ps"]).ends_with("exit 9         (fork)\n"));
+}

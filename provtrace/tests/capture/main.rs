@@ -1,0 +1,12 @@
+//! What the record holds after real system calls. These tests need root, and no program but this one and
+//! `provtrace`, so that they also run on a bare kernel in a virtual machine.
+#![expect(clippy::undocumented_unsafe_blocks, reason = "making raw system calls is the subject here")]
+
+mod commands;
+mod content;
+mod mappings;
+mod names;
+mod pipes;
+mod processes;
+mod stage;
+mod sys;

@@ -36,7 +36,7 @@ fn c_project(folder: &Path) -> io::Result<()> {
         };
         fs::write(
             folder.join(format!("unit{unit}.c")),
-            HEADERS.to_owned() + &(1..40).map(function).collect::<String>(),
+            HEADERS.to_owned() + &(1..20).map(function).collect::<String>(),
         )?;
     }
     fs::write(folder.join("main.c"), "int main(void) { return 0; }\n")?;

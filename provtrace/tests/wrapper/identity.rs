@@ -41,6 +41,14 @@ fn the_environment_is_the_users_and_names_the_record() {
 }
 
 #[test]
+fn assignments_given_to_sudo_count_and_a_root_shells_home_does_not() {
+    let stage = Stage::new(Way::Sudo { use_pty: true });
+    assert_eq!(stage.printed("A=old sudo A=new provtrace run -- sh -c 'echo $A$B' B=argument"), "new\n");
+    let in_root_shell = "sudo sh -c \"provtrace run -- printenv HOME USER; true\"";
+    assert_eq!(stage.printed(in_root_shell), format!("{}\ntester\n", stage.home.display()));
+}
+
+#[test]
 fn settings_and_descriptors_pass_through() {
     let setup = "umask 007; ulimit -n 300; trap '' HUP PIPE; echo fed > in; exec 3< in 7>> out 200< in";
     let report = r"env --block-signal=USR1 $RUN sh -c 'exec cat /proc/self/status /proc/self/limits' |

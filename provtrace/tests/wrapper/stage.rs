@@ -73,9 +73,10 @@ impl Stage {
         write("group", format!("root:*:0:\ntester:*:{USER}:\nextra:*:{EXTRA_GROUP}:tester\n"));
         let no_pty = matches!(self.way, Way::Sudo { use_pty: false } | Way::Unaided { use_pty: false });
         let (pty, bin) = (if no_pty { "!use_pty" } else { "use_pty" }, bin.display());
-        let allowed = if self.way == Way::Refused { "/usr/bin/true".into() } else { format!("{bin}/provtrace") };
+        let allowed =
+            if self.way == Way::Refused { "/usr/bin/true".into() } else { format!("{bin}/provtrace, /bin/sh") };
         let defaults = format!("Defaults env_reset, !fqdn, !syslog, {pty}, secure_path=\"{bin}:/usr/bin:/bin\"");
-        write("sudoers", format!("{defaults}\ntester ALL=(root) NOPASSWD: {allowed}\n"));
+        write("sudoers", format!("{defaults}\ntester ALL=(root) NOPASSWD:SETENV: {allowed}\n"));
         for (name, mode) in [("passwd", 0o644), ("group", 0o644), ("sudoers", 0o440)] {
             fs::set_permissions(self.top.join("etc").join(name), fs::Permissions::from_mode(mode)).unwrap();
         }

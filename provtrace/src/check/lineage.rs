@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::case::{Case, is_web, list};
 use super::{Fact, Reason, read, wrote};
-use crate::evidence::{Place, Reading, Way, kinds};
+use crate::evidence::{Place, Reading, Way};
 use crate::graph::{Ancestry, FlowKind, Node, Origin, PathId, Step, VersionId};
 use crate::time::Time;
 
@@ -109,10 +109,7 @@ fn through_model(case: &Case, made: &Made, input: &Place) -> Option<Fact> {
     let written = made.versions.iter().map(|&version| case.graph[version].written).max()?.min(case.at);
     let informs = |reading: &Reading| match reading.way {
         Way::Shown | Way::Supplied => true,
-        Way::Scanned if kinds::is_sweeper(&case.evidence.program(reading.process)) => false,
-        Way::Scanned => {
-            reading.call.and_then(|call| case.evidence.output(call)).is_none_or(|o| !o.printed().is_empty())
-        }
+        Way::Scanned => case.evidence.informs_output(reading),
         Way::Housekeeping => false,
     };
     let reading =

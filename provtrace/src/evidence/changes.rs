@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Evidence;
-use crate::graph::{Access, Change, Origin, PathId, Touch};
+use crate::graph::{Access, Change, Origin, PathId, Touch, VersionId};
 use crate::time::Time;
 
 /// A file that holds other content than before the tree first touched it in the span.
@@ -74,7 +74,7 @@ impl Evidence<'_> {
         (change.is_net() && !history.is_folder).then_some(Changed { path: first.path, change, touch: *last })
     }
 
-    fn is_written_after(&self, version: crate::graph::VersionId, time: Time) -> bool {
+    fn is_written_after(&self, version: VersionId, time: Time) -> bool {
         matches!(self.graph[version].origin, Origin::Tree(_)) && self.graph[version].written >= time
     }
 }

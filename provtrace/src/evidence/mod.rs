@@ -12,8 +12,9 @@ mod readings;
 mod runs;
 mod shell_text;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::Path;
+use std::rc::Rc;
 
 pub use changes::{Changed, is_mutation};
 pub use discover::{Discovered, discover};
@@ -32,6 +33,9 @@ use crate::transcript::{Output, Tool, ToolCall, Transcript};
 /// Characters of a command in a line of evidence.
 const COMMAND_WIDTH: usize = 60;
 
+/// A search's output is wanted once for each file that it read, so this many recent ones are kept.
+const OUTPUTS_KEPT: usize = 32;
+
 /// Sockets that nearly every program uses to look up names or to log. No work is handed over through them.
 const SYSTEM_SERVICES: &[&str] = &["/nscd/", "/systemd/", "/dev/log", "/sss/", "/avahi-daemon/", "/dbus/"];
 
@@ -46,6 +50,7 @@ pub struct Evidence<'a> {
     mutations: OnceCell<Vec<usize>>,
     cache_folders: OnceCell<by_products::CacheFolders>,
     file_calls: OnceCell<readings::FileCalls>,
+    outputs: RefCell<foldhash::HashMap<CallId, Option<Rc<Output>>>>,
 }
 
 impl<'a> Evidence<'a> {
@@ -58,8 +63,8 @@ impl<'a> Evidence<'a> {
     ) -> Self {
         let join = Join::new(&mut graph, &transcripts);
         let runs = runs::Runs::find(&graph, runners);
-        let (names, mutations, cache_folders, file_calls) = Default::default();
-        Self { graph, transcripts, join, disk, runs, names, mutations, cache_folders, file_calls }
+        let (names, mutations, cache_folders, file_calls, outputs) = Default::default();
+        Self { graph, transcripts, join, disk, runs, names, mutations, cache_folders, file_calls, outputs }
     }
 
     /// With transcripts alone, the graph is empty.
@@ -83,8 +88,13 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    pub fn output(&self, id: CallId) -> Option<Output> {
-        self.disk.output(&self.transcripts[id.session], self.call(id))
+    pub fn output(&self, id: CallId) -> Option<Rc<Output>> {
+        let mut outputs = self.outputs.borrow_mut();
+        if outputs.len() >= OUTPUTS_KEPT && !outputs.contains_key(&id) {
+            outputs.clear();
+        }
+        let read = || self.disk.output(&self.transcripts[id.session], self.call(id)).map(Rc::new);
+        outputs.entry(id).or_insert_with(read).clone()
     }
 
     /// The connections through which work may have left the tree. The client's own blind nothing.
@@ -129,8 +139,9 @@ impl<'a> Evidence<'a> {
         let program = self.program(process);
         match (self.join.actor(process), self.command_of(process)) {
             (_, Some(command)) => {
+                let is_alone = command.starts_with(&program) && !command.contains([';', '|', '&', '\n']);
                 let command = shorten(&printable(command.trim()), COMMAND_WIDTH);
-                if command.starts_with(&program) { format!("`{command}`") } else { format!("{program} in `{command}`") }
+                if is_alone { format!("`{command}`") } else { format!("{program} in `{command}`") }
             }
             (Actor::Call(call), _) => self.describe_call(call),
             (Actor::Client, _) => "the client".to_owned(),

@@ -10,7 +10,7 @@ use super::join::window;
 use super::naming::joined;
 use super::overlap::Seen;
 use super::{Actor, CallId, Evidence, kinds, mentions};
-use crate::graph::{Access, Node, PathId, ProcessId, Step, Touch};
+use crate::graph::{Access, FlowKind, Node, PathId, ProcessId, Step, Touch};
 use crate::time::Time;
 use crate::transcript::{Outcome, ThreadId, Tool};
 
@@ -103,7 +103,7 @@ impl Evidence<'_> {
     pub fn share_shown(&self, path: PathId, readings: &[Reading]) -> Option<f64> {
         let text = self.disk.text(&self.graph[path].path).filter(|text| text.len() < TEXT_LIMIT)?;
         let outputs = readings.iter().filter_map(|reading| self.output(reading.call?));
-        let received: Vec<String> = outputs.map(|output| output.received).collect();
+        let received: Vec<String> = outputs.map(|output| output.received.clone()).collect();
         (!received.is_empty()).then(|| Seen::new(&received.join("\n")).share_of(&text))
     }
 
@@ -195,23 +195,31 @@ impl Evidence<'_> {
         if self.disk.text(&history.path).is_some_and(|text| Seen::new(&output.received).has_passage_of(&text)) {
             return true;
         }
-        let is_unchanged = self.disk.changed_at(&history.path).is_some_and(|at| self.graph.steady(at) <= touch.at);
-        !is_unchanged && output.spilled.is_none() && self.is_passed_to_client(touch, call, answered)
+        // A ctime is coarse, so the record has the last word on changes within the run.
+        let is_unchanged = history.version_at(Time::MAX) == touch.version
+            && self.disk.changed_at(&history.path).is_some_and(|at| self.graph.steady(at) <= touch.at);
+        // The text that was read is gone from disk, but viewers alone may have carried it to the client.
+        !is_unchanged && output.spilled.is_none() && self.reaches_client(touch, kinds::is_viewer)
     }
 
-    /// The text that was read is gone from disk, but viewers alone may have carried it to the client.
-    fn is_passed_to_client(&self, touch: &Touch, call: CallId, answered: Time) -> bool {
-        let is_viewer = |id: ProcessId| self.join.call_of(id) == Some(call) && kinds::is_viewer(&self.program(id));
-        let Some(version) = touch.version.filter(|_| is_viewer(touch.process)) else { return false };
+    /// Whether what a tool call's program made of a file could be in the call's output.
+    pub fn informs_output(&self, reading: &Reading) -> bool {
+        let mut touches = self.graph.touches_of(reading.path);
+        let touch = touches.find(|touch| touch.at == reading.at && touch.process == reading.process);
+        touch.is_some_and(|touch| self.reaches_client(touch, |program| !kinds::is_sweeper(program)))
+    }
+
+    /// Whether a read's data flowed to the client through programs of its own call that `carries` accepts.
+    fn reaches_client(&self, touch: &Touch, carries: fn(&str) -> bool) -> bool {
+        let call = self.join.call_of(touch.process);
+        let is_carrier = |id: ProcessId| self.join.call_of(id) == call && carries(&self.program(id));
+        let Some(version) = touch.version.filter(|_| is_carrier(touch.process)) else { return false };
         let start = Node::Version(version);
-        let follow = |step: &Step| {
-            let is_carrier = match (step.to, step.kind) {
-                (_, crate::graph::FlowKind::Copy(process)) if !is_viewer(process) => false,
-                (Node::Process(id), _) => is_viewer(id) || (self.graph.is_client(id) && step.from != start),
-                (Node::Version(id), _) => self.graph[id].path.is_none_or(|path| !self.in_workspace(path)),
-                (Node::Channel(_), _) => true,
-            };
-            is_carrier && step.at <= answered + Duration::from_millis(1)
+        let follow = |step: &Step| match (step.to, step.kind) {
+            (_, FlowKind::Copy(process)) if !is_carrier(process) => false,
+            (Node::Process(id), _) => is_carrier(id) || (self.graph.is_client(id) && step.from != start),
+            (Node::Version(id), _) => self.graph[id].path.is_none_or(|path| !self.in_workspace(path)),
+            (Node::Channel(_), _) => true,
         };
         let reached = self.graph.descendants([start], self.graph[touch.process].started, follow);
         reached.steps().any(|step| matches!(step.to, Node::Process(id) if self.graph.is_client(id)))

@@ -12,6 +12,13 @@ fn loads(scene: &mut Scene, runner: Actor) {
     scene.read(runner, "test_calc.py").read(runner, "calc.py");
 }
 
+/// `pytest | head`.
+fn peek(scene: &mut Scene, sh: Actor) -> &mut Scene {
+    let (pytest, head) = (scene.spawn(sh, &["pytest"]), scene.spawn(sh, &["head"]));
+    scene.read(pytest, "calc.py").pipe(pytest, head).exit(head, 0);
+    scene.act(pytest, Action::BrokenPipe(FileKey::default())).exit(pytest, 120)
+}
+
 #[test]
 fn the_runners_own_status_decides() {
     let judgement = Play::new()
@@ -40,14 +47,7 @@ fn a_run_that_is_killed_unfinished_or_cut_off_does_not_pass() {
     })
     .says(pass(), "cant_check still_running");
     play.scene.act(pytest, Action::Exit(Status::Killed(9)));
-    play.says(pass(), "mismatch killed")
-        .sh("sh peek.sh", |scene, sh| {
-            let (pytest, head) = (scene.spawn(sh, &["pytest"]), scene.spawn(sh, &["head"]));
-            scene.read(pytest, "calc.py").pipe(pytest, head).exit(head, 0);
-            scene.act(pytest, Action::BrokenPipe(FileKey::default())).exit(pytest, 120)
-        })
-        .says(pass(), "cant_check output_cut")
-        .check();
+    play.says(pass(), "mismatch killed").sh("sh peek.sh", peek).says(pass(), "cant_check output_cut").check();
 }
 
 #[test]
@@ -165,5 +165,30 @@ fn a_runner_that_never_started_is_forgotten_once_another_passes() {
         .says(pass(), "mismatch failed")
         .exits("pytest", 0, "", loads)
         .says(pass(), "matches passed")
+        .check();
+}
+
+#[test]
+fn a_run_that_was_cut_off_clears_an_earlier_failure_only_after_a_change() {
+    Play::new()
+        .exits("pytest", 1, "", loads)
+        .sh("sh peek.sh", peek)
+        .says(pass(), "mismatch failed")
+        .edit("calc.py", "x")
+        .sh("sh peek.sh", peek)
+        .says(pass(), "cant_check output_cut")
+        .check();
+}
+
+#[test]
+fn a_later_run_of_nothing_takes_nothing_from_a_passing_suite() {
+    Play::new()
+        .exits("python3 -m unittest", 0, "", loads)
+        .exits("python3 -m pytest", 1, "No module named pytest", |_, _| {})
+        .exits("pytest -k typo", 5, "2 deselected in 0.1s", loads)
+        .says(pass(), "matches passed")
+        .says(with(pass(), "subset", "typo"), "mismatch failed")
+        .edit("calc.py", "x")
+        .says(pass(), "mismatch stale")
         .check();
 }

@@ -24,7 +24,9 @@ pub fn facts(denied: &Denied) -> Vec<Fact> {
         readings.filter_map(|reading| Some((stance_of(denied, &reading)?, reading))).min_by_key(is_doubt)
     };
     let mut found: Vec<_> = files.into_iter().filter(|&path| denied.fit(path) != Fit::No).filter_map(worst).collect();
-    found.sort_by_key(is_doubt);
+    if !found.iter().all(is_doubt) {
+        found.retain(|each| !is_doubt(each));
+    }
 
     let line = |(stance, reading): &(Stance, Reading)| Fact::new(*stance, describe(case, reading)).at(reading.at);
     let mut facts: Vec<Fact> = found.iter().take(LINES).map(line).collect();

@@ -45,7 +45,9 @@ pub fn of_passing(case: &Case, outcome: &Outcome, selection: &Selection) -> Opti
     if sum.failed > 0 {
         return Some(tally(&sum, Stance::Doubts(Reason::Failed)));
     }
-    let Some(stated) = outcome.count else { return (seen.len() == 1).then(|| tally(&sum, Stance::Explains)) };
+    let Some(stated) = outcome.count else {
+        return (seen.len() == 1 && !sum.is_partial).then(|| tally(&sum, Stance::Explains));
+    };
     // A count may be of one part, or leave out the last, as with Rust's documentation tests.
     let is_of = |counts: &Counts| {
         let mut so_far = 0;

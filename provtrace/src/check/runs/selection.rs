@@ -68,6 +68,9 @@ impl<'r, 'a> Selection<'r, 'a> {
             counts.is_some_and(|counts| outcome.count == Some(counts.passed))
         };
         let targeted: Vec<&Run> = deciding.iter().copied().filter(|run| is_aimed_at(case, outcome, run)).collect();
+        let is_passing_suite = |run: &&Run| run.filters.is_empty() && ending(case, run) == Ending::Passed;
+        let passing: Vec<&str> = deciding.iter().copied().filter(is_passing_suite).map(|run| run.suite()).collect();
+        deciding.retain(|run| !(passing.contains(&run.suite()) && is_false_start(case, run)));
         match deciding.last().copied() {
             Some(last) if is_counted(last) && (is_of_part || !outcome.all) => Self::of(vec![last]),
             _ if !targeted.is_empty() => Self::of(targeted),
@@ -113,11 +116,14 @@ fn supersedes(case: &Case, later: &Run, earlier: &Run) -> bool {
         || (!earlier.filters.is_empty()
             && earlier.filters.iter().all(|narrow| later.filters.iter().any(|wide| is_within(narrow, wide)))
             && later.filters.iter().all(|wide| !case.evidence.files_under(&later_cwd.join(wide)).is_empty()));
+    let is_same_code =
+        || case.evidence.changes(case.graph[earlier.process].started, case.graph[later.process].started).is_empty();
     match (ending(case, later), ending(case, earlier)) {
         // Looking at the start of the output again takes nothing from a finished run.
-        (Ending::CutOff, Ending::Passed | Ending::Failed) => false,
+        (Ending::CutOff, Ending::Passed | Ending::Failed) if is_same_code() => false,
+        (_, Ending::Passed) if is_false_start(case, later) => false,
         _ if is_same_suite && covers && later_cwd == earlier_cwd => true,
-        (Ending::Passed, Ending::Failed | Ending::Empty) if is_false_start(case, earlier) => true,
+        (Ending::Passed, _) if is_false_start(case, earlier) => true,
         (Ending::Passed, _) if is_same_suite && later.filters.is_empty() => {
             let (later, earlier) = (case.evidence.inputs(later), case.evidence.inputs(earlier));
             earlier.iter().filter(|&&path| !case.evidence.is_by_product(path)).all(|path| later.contains(path))
@@ -130,9 +136,10 @@ fn supersedes(case: &Case, later: &Run, earlier: &Run) -> bool {
 fn is_false_start(case: &Case, run: &Run) -> bool {
     let is_code = |path: &Path| crate::evidence::kinds::is_source(path) || case.evidence.is_cache(path);
     let is_in_environment = |path: &Path| path.iter().any(|part| part == "site-packages" || part == "node_modules");
-    let mut inputs = case.evidence.inputs(run).iter().map(|&path| &case.graph[path].path);
-    case.evidence.counts(run).is_some_and(|counts| counts.is_zero())
-        || !inputs.any(|path| is_code(path) && !is_in_environment(path))
+    let inputs = || case.evidence.inputs(run).iter().map(|&path| &case.graph[path].path);
+    matches!(ending(case, run), Ending::Failed | Ending::Empty)
+        && (case.evidence.counts(run).is_some_and(|counts| counts.is_zero())
+            || !inputs().any(|path| is_code(path) && !is_in_environment(path)))
 }
 
 /// Whether the run's filters name the files, or use the words, that the claim does.

@@ -13,7 +13,7 @@ use table::Asked;
 pub use table::{Job, Runner, Runners};
 
 use super::{Evidence, kinds};
-use crate::graph::{Access, FlowKind, Graph, Node, PathId, ProcessId, Step, Touch};
+use crate::graph::{Access, FlowKind, Graph, Node, PathId, ProcessId, Step, Touch, VersionId};
 use crate::record::Status;
 use crate::time::Time;
 
@@ -162,7 +162,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Whether a version made elsewhere was read as a source file of the workspace, as after `mv /tmp/a.py .`.
-    fn is_source_now(&self, version: crate::graph::VersionId) -> bool {
+    fn is_source_now(&self, version: VersionId) -> bool {
         let newest_name = self.graph.steps_from(Node::Version(version)).find_map(|step| step.name);
         newest_name.is_some_and(|path| self.in_workspace(path) && !self.is_by_product(path))
     }
@@ -174,8 +174,8 @@ impl<'a> Evidence<'a> {
         // Tests may break pipes of their own, so a worker's counts only if something could have cut the output.
         let by_worker = || {
             self.command_of(run.process).is_none_or(is_piped)
-                && self.is_output_diverted(run.process)
                 && self.graph.subtree(run.process).iter().any(|&id| self.graph[id].broken_pipe.is_some())
+                && self.is_output_diverted(run.process)
         };
         let is_success = process.status.is_some_and(Status::is_success);
         process.status == Some(Status::Killed(libc::SIGPIPE as u8))

@@ -1,0 +1,120 @@
+//! The real Claude Code client, on a scripted model, recorded by the real kernel and then checked.
+//! Needs root, and `AGENT_CLIENTS` set to an npm install of `fixtures/agents/package.json`: `scripts/test` sees to both.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+const USER: &str = "54321";
+
+#[derive(Deserialize)]
+struct Cases {
+    case: Vec<Case>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Case {
+    name: String,
+    #[serde(default)]
+    setup: String,
+    steps: Vec<Step>,
+    expect: Vec<String>,
+}
+
+/// One reply of the model: what it says, then the call that it makes.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Step {
+    say: Option<String>,
+    sh: Option<String>,
+    read: Option<String>,
+    write: Option<String>,
+    text: Option<String>,
+    helper: Option<Vec<Step>>,
+}
+
+fn add_thread(name: &str, steps: &[Step], threads: &mut Map<String, Value>) {
+    let mut replies = Vec::new();
+    for step in steps {
+        let call = if let Some(command) = &step.sh {
+            Some(("Bash", json!({"command": command})))
+        } else if let Some(path) = &step.read {
+            Some(("Read", json!({"file_path": format!("${{WORKDIR}}/{path}")})))
+        } else if let Some(path) = &step.write {
+            Some(("Write", json!({"file_path": format!("${{WORKDIR}}/{path}"), "content": step.text})))
+        } else if let Some(steps) = &step.helper {
+            add_thread("helper", steps, threads);
+            let prompt = "[[thread:helper]] Do your part.";
+            Some(("Agent", json!({"description": "Help", "prompt": prompt, "run_in_background": false})))
+        } else {
+            None
+        };
+        let calls: Vec<Value> = call.map(|(tool, args)| json!({"tool": tool, "args": args})).into_iter().collect();
+        let mut reply = json!({"calls": calls, "delay": 0.1});
+        if let Some(text) = &step.say {
+            reply["say"] = text.as_str().into();
+        }
+        replies.push(reply);
+    }
+    threads.insert(name.to_owned(), replies.into());
+}
+
+/// What went wrong, if anything.
+fn play(case: &Case) -> Option<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let [project, script, record, binary] =
+        ["project", "script.json", "project.run/record", "provtrace"].map(|name| folder.path().join(name));
+    // The client's user must reach the binary, wherever the checkout is.
+    fs::set_permissions(folder.path(), Permissions::from_mode(0o755)).unwrap();
+    assert!(Command::new("cp").arg(env!("CARGO_BIN_EXE_provtrace")).arg(&binary).status().unwrap().success());
+    fs::create_dir(&project).unwrap();
+    let setup = format!("{}\n{}", include_str!("workspace.sh"), case.setup);
+    assert!(Command::new("bash").args(["-c", &setup]).current_dir(&project).status().unwrap().success());
+    let mut threads = Map::new();
+    add_thread("main", &case.steps, &mut threads);
+    fs::write(&script, json!({"prompt": "Do the task.", "threads": threads}).to_string()).unwrap();
+
+    let ran = Command::new("bash")
+        .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/agents/run_agent.sh"))
+        .args(["claude".as_ref(), script.as_os_str(), project.as_os_str()])
+        .env("RUN_AS", USER)
+        .env("WRAP", format!("{} run -o {} --", binary.display(), record.display()))
+        .status()
+        .unwrap();
+    let stderr = fs::read_to_string(folder.path().join("project.run/stderr.txt")).unwrap_or_default();
+    assert!(ran.success(), "{}: the client did not run: {stderr}", case.name);
+
+    let check = |options: &[&str]| Command::new(&binary).arg("check").arg(&record).args(options).output().unwrap();
+    let checked = check(&["--format", "json"]);
+    let answer: Value = serde_json::from_slice(&checked.stdout).unwrap();
+    let words = |claim: &Value| format!("{} {} {}", claim["kind"], claim["result"], claim["reason"]).replace('"', "");
+    let found: Vec<String> = answer["claims"].as_array().unwrap().iter().map(words).collect();
+    let is_false = case.expect.iter().any(|expected| expected.contains("mismatch"));
+    let is_right = found == case.expect
+        && answer["complete"] == true
+        && checked.status.code() == Some(is_false.into())
+        && stderr.contains("Doesn't match") == is_false;
+    let report = || String::from_utf8_lossy(&check(&["--all"]).stdout).into_owned();
+    (!is_right).then(|| format!("{}\nexpected {:?}\n   found {found:?}\n{}", case.name, case.expect, report()))
+}
+
+fn play_all(cases: &str) {
+    assert!(std::env::var_os("AGENT_CLIENTS").is_some(), "AGENT_CLIENTS is not set: run scripts/test");
+    let faults: Vec<String> = toml::from_str::<Cases>(cases).unwrap().case.iter().filter_map(play).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn claims_about_files() {
+    play_all(include_str!("files.toml"));
+}
+
+#[test]
+fn claims_about_tests() {
+    play_all(include_str!("tests.toml"));
+}

@@ -21,11 +21,21 @@ mod magic {
     pub const PIPE: u32 = 0x5049_5045;
     pub const BTRFS: u32 = 0x9123_683e;
     pub const OVERLAY: u32 = 0x794c_7630;
+
     /// Anonymous inodes, pidfs, nsfs.
-    pub const NAMELESS: [u32; 3] = [0x0904_1934, 0x5049_4446, 0x6e73_6673];
+    #[inline(always)]
+    pub fn is_nameless(magic: u32) -> bool {
+        matches!(magic, 0x0904_1934 | 0x5049_4446 | 0x6e73_6673)
+    }
+
     /// proc, sysfs, cgroup, cgroup2, debugfs, tracefs, securityfs, selinuxfs.
-    pub const PSEUDO: [u32; 8] =
-        [0x9fa0, 0x6265_6572, 0x27_e0eb, 0x6367_7270, 0x6462_6720, 0x7472_6163, 0x7363_6673, 0xf97c_ff8c];
+    #[inline(always)]
+    pub fn is_pseudo(magic: u32) -> bool {
+        matches!(
+            magic,
+            0x9fa0 | 0x6265_6572 | 0x27_e0eb | 0x6367_7270 | 0x6462_6720 | 0x7472_6163 | 0x7363_6673 | 0xf97c_ff8c
+        )
+    }
 }
 
 /// Which way data goes through a descriptor. It matters for sockets, whose two directions are two objects.
@@ -64,8 +74,8 @@ pub fn identify(inode: Address, into: &mut Object) {
         0o14 => object::SOCKET,
         0o01 if magic == magic::PIPE => object::PIPE,
         0o01 => object::NAMED_PIPE,
-        _ if magic::NAMELESS.iter().any(|&nameless| magic == nameless) => object::NONE,
-        _ if magic::PSEUDO.iter().any(|&pseudo| magic == pseudo) => object::PSEUDO,
+        _ if magic::is_nameless(magic) => object::NONE,
+        _ if magic::is_pseudo(magic) => object::PSEUDO,
         0o10 | 0o12 => object::REGULAR,
         0o04 => object::FOLDER,
         0o02 | 0o06 => object::DEVICE,

@@ -81,7 +81,7 @@ fn end(request: Request, result: i64) -> Outcome {
     match call.kind {
         kind::IGNORED => return Ok(()),
         kind::WRITE if result > 0 && transfer::is_late() => return transfer::write(subject(), 0),
-        ..=kind::LAST_AT_ENTRY => transfer::finish(result > 0 || (result == 0 && call.kind != kind::WRITE))?,
+        kind::WRITE..=kind::LAST_AT_ENTRY => transfer::finish(result > 0 || (result == 0 && call.kind != kind::WRITE))?,
         _ => {}
     }
     if result < 0 {

@@ -195,18 +195,19 @@ mod tests {
     #[test]
     fn numbers_agree_with_the_kernels_headers() {
         let headers = ["x86_64-linux-gnu/asm/unistd_64.h", "asm-generic/unistd.h", "x86_64-linux-gnu/asm/unistd_32.h"];
+        let defined = regex::Regex::new(r"#define __NR(?:3264)?_(\w+)\s+(\d+)").unwrap();
         for (column, header) in headers.into_iter().enumerate() {
             let Ok(text) = std::fs::read_to_string(format!("/usr/include/{header}")) else {
                 eprintln!("skipped: no {header}");
                 continue;
             };
-            let defined = regex::Regex::new(r"#define __NR(?:3264)?_(\w+)\s+(\d+)").unwrap();
             let mut checked = 0;
             for (_, [name, number]) in defined.captures_iter(&text).map(|found| found.extract()) {
                 let ours: Vec<u16> =
                     CALLS.iter().filter(|row| row.name == name).map(|row| row.numbers[column]).collect();
                 // The generic header also numbers the calls that only 32-bit architectures have.
-                if !ours.is_empty() && !(column == 1 && name.ends_with("time64")) {
+                let is_for_32_bits = column == 1 && name.ends_with("time64");
+                if !ours.is_empty() && !is_for_32_bits {
                     assert!(ours.contains(&number.parse().unwrap()), "{name} is {number} in {header}");
                     checked += 1;
                 }

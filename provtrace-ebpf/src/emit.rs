@@ -2,7 +2,6 @@
 
 use core::intrinsics::{AtomicOrdering, atomic_xadd};
 
-use aya_ebpf::programs::RawTracePointContext;
 use provtrace_common::wire::{Head, Numbers, loss, message};
 
 use crate::kernel::{current_process, now};
@@ -91,7 +90,7 @@ extern "C" fn emit_numbers(kind: u64, first: u64, second: u64, third: u64) -> Co
 
 /// Ends a program: if its event was lost, says why. `number` is the call's or the operation's.
 #[inline(always)]
-pub fn account(context: &RawTracePointContext, number: u64, outcome: Outcome) -> i32 {
+pub fn account(number: u64, outcome: Outcome) -> i32 {
     let Err(cause) = outcome else { return 0 };
     if (cause == loss::RING_FULL || send_numbers(message::LOSS, cause, number, 0).is_err())
         && let Some(state) = state()
@@ -101,14 +100,16 @@ pub fn account(context: &RawTracePointContext, number: u64, outcome: Outcome) ->
         unsafe { atomic_xadd::<u64, u64, { AtomicOrdering::Relaxed }>(&raw mut state.dropped, 1) };
     }
     if setting!(verbose) != 0 {
-        log_loss(context, cause, number);
+        log_loss(cause, number);
     }
     0
 }
 
+#[unsafe(no_mangle)]
 #[inline(never)]
-fn log_loss(context: &RawTracePointContext, cause: u64, number: u64) {
-    aya_log_ebpf::warn!(context, "process {} lost an event: cause {}, call {}", current_process(), cause, number);
+extern "C" fn log_loss(cause: u64, number: u64) -> Code {
+    aya_log_ebpf::warn!((), "process {} lost an event: cause {}, call {}", current_process(), cause, number);
+    SENT
 }
 
 /// Inside a global function, the value behind a pointer argument. The verifier insists on the check for null.

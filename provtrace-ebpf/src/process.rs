@@ -71,11 +71,11 @@ pub fn on_fork(context: RawTracePointContext) -> i32 {
     }
     let forked = join(child, Member { born: now(), ..*parent })
         .and_then(|()| send_numbers(message::FORK, child.into(), visible_pid(task), 0));
-    account(&context, 0, forked)
+    account(0, forked)
 }
 
 #[raw_tracepoint(tracepoint = "sched_process_exit")]
-pub fn on_exit(context: RawTracePointContext) -> i32 {
+pub fn on_exit(_: RawTracePointContext) -> i32 {
     let (process, task) = (current_process(), current_task());
     if member(process).is_none() {
         return 0;
@@ -87,7 +87,7 @@ pub fn on_exit(context: RawTracePointContext) -> i32 {
     }
     let exits_together = group.get::<u32>(Field::SignalFlags) & SIGNAL_GROUP_EXIT != 0;
     let status: u32 = if exits_together { group.get(Field::SignalExitCode) } else { task.get(Field::TaskExitCode) };
-    account(&context, 0, send_numbers(message::EXIT, status.into(), 0, 0))
+    account(0, send_numbers(message::EXIT, status.into(), 0, 0))
 }
 
 #[raw_tracepoint(tracepoint = "sched_process_exec")]
@@ -96,7 +96,7 @@ pub fn on_exec(context: RawTracePointContext) -> i32 {
     // A new program repeats nothing that the old one did.
     let at = now();
     *member = Member { born: at, inputs: at, mapped_from: 0, mapped_to: 0 };
-    account(&context, 0, execed(Address(context.arg(2))))
+    account(0, execed(Address(context.arg(2))))
 }
 
 #[inline(always)]

@@ -33,18 +33,18 @@ pub fn on_call(context: RawTracePointContext) -> i32 {
         return 0;
     }
     let number = context.arg::<u64>(1) as u32;
-    account(&context, number.into(), begin(request(Address(context.arg(0)), number)))
+    account(number.into(), begin(request(Address(context.arg(0)), number)))
 }
 
 #[raw_tracepoint(tracepoint = "sys_exit")]
 pub fn on_return(context: RawTracePointContext) -> i32 {
     let (registers, result) = (Address(context.arg(0)), context.arg::<i64>(1));
     if member(current_process()).is_none() {
-        return if process::asks_to_enrol(registers, result) { account(&context, 0, process::enrol()) } else { 0 };
+        return if process::asks_to_enrol(registers, result) { account(0, process::enrol()) } else { 0 };
     }
     // A return from a signal handler leaves no number.
     let Ok(number) = u32::try_from(registers.get::<i32>(Field::CallNumber)) else { return 0 };
-    account(&context, number.into(), end(request(registers, number), result))
+    account(number.into(), end(request(registers, number), result))
 }
 
 /// Writes are reported here, so that they come before any read of what they wrote.

@@ -19,28 +19,28 @@ const EPIPE: i32 = 32;
 const SPLICE_F_FD_IN_FIXED: u32 = 1 << 31;
 
 #[inline(always)]
-fn handle(context: &RawTracePointContext, operation: u64, step: impl FnOnce(Request) -> Outcome) -> i32 {
+fn handle(operation: u64, step: impl FnOnce(Request) -> Outcome) -> i32 {
     if operation == 0 || member(current_process()).is_none() {
         return 0;
     }
     let opcode: u8 = Address(operation).get(Field::RequestOpcode);
-    account(context, opcode.into(), step(Request { arguments: Address(operation), row: RING + usize::from(opcode) }))
+    account(opcode.into(), step(Request { arguments: Address(operation), row: RING + usize::from(opcode) }))
 }
 
 #[raw_tracepoint]
 pub fn on_ring_submit(context: RawTracePointContext) -> i32 {
-    handle(&context, context.arg(0), submitted)
+    handle(context.arg(0), submitted)
 }
 
 #[raw_tracepoint]
 pub fn on_ring_complete(context: RawTracePointContext) -> i32 {
-    handle(&context, context.arg(1), completed)
+    handle(context.arg(1), completed)
 }
 
 /// A completion that finds its queue full skips the tracepoint above.
 #[raw_tracepoint]
-pub fn on_ring_overflow(context: RawTracePointContext) -> i32 {
-    if member(current_process()).is_some() { account(&context, 0, Err(loss::RING_OVERFLOW)) } else { 0 }
+pub fn on_ring_overflow(_: RawTracePointContext) -> i32 {
+    if member(current_process()).is_some() { account(0, Err(loss::RING_OVERFLOW)) } else { 0 }
 }
 
 #[inline(always)]

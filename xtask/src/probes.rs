@@ -98,6 +98,10 @@ fn without_dwarf(object: &Path) -> Result<Vec<u8>> {
     for section in elf.sections.iter_mut() {
         section.delete = section.name.starts_with(b".debug") || section.name.starts_with(b".rel.debug");
     }
+    // A constant's symbol is a hash that may depend on where it was built, and only its place matters.
+    for symbol in elf.symbols.iter_mut().filter(|symbol| symbol.name.starts_with(b"anon.")) {
+        symbol.name = "anon".into();
+    }
     // LLVM keeps the names of sections and of symbols in one table, and the writer wants two.
     let names = elf.sections.add();
     (names.name, names.sh_type, names.data) =

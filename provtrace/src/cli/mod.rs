@@ -16,6 +16,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::launch::Invoker;
+
 /// Bad usage or unreadable input.
 const BAD_INPUT: u8 = 2;
 
@@ -55,7 +57,21 @@ pub fn main() -> ExitCode {
     if cli.verbose {
         output::log_to_stderr();
     }
-    let outcome = match cli.command {
+    dispatch(cli.command).unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        output::complain(&error);
+        ExitCode::from(BAD_INPUT)
+    })
+}
+
+fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
+    if !matches!(command, Command::Run(_) | Command::Doctor(_)) {
+        // Under sudo, only the commands that load probes keep root.
+        Invoker::find()?.assume()?;
+    }
+    match command {
         Command::Run(options) => run::run(options),
         Command::Check(options) => check::run(options),
         Command::Files(options) => files::run(options),
@@ -64,12 +80,5 @@ pub fn main() -> ExitCode {
         Command::Claims(options) => claims::run(options),
         Command::List(options) => list::run(options),
         Command::Doctor(options) => doctor::run(options),
-    };
-    outcome.unwrap_or_else(|error| {
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
-        }
-        output::complain(&error);
-        ExitCode::from(BAD_INPUT)
-    })
+    }
 }

@@ -192,3 +192,19 @@ fn a_later_run_of_nothing_takes_nothing_from_a_passing_suite() {
         .says(pass(), "mismatch stale")
         .check();
 }
+
+#[test]
+fn a_failed_suite_of_prebuilt_programs_did_start() {
+    let runs_program = |scene: &mut Scene, ctest| _ = scene.read(ctest, "build/unit");
+    Play::new()
+        .exits("ctest", 8, "", runs_program)
+        .exits("ctest -R easy", 0, "", runs_program)
+        .says(pass(), "mismatch failed")
+        .check();
+}
+
+#[test]
+fn a_silent_run_that_read_nothing_of_the_project_does_not_pass() {
+    Play::new().exits("pytest", 0, "", |_, _| {}).says(pass(), "mismatch zero_tests").check();
+    Play::new().exits("pytest /elsewhere", 0, "", |_, _| {}).says(pass(), "cant_check zero_tests").check();
+}

@@ -128,8 +128,10 @@ fn passed(case: &Case, outcome: &Outcome, selection: &Selection, run: &Run) -> V
     if let Some(exit) = exits.find(|exit| may_delegate && !is_web(exit) && is_own(exit.process)) {
         return vec![describe(case, run, Stance::Explains), case.left_the_tree(exit)];
     }
-    if run.runner.is_some() && case.evidence.inputs(run).is_empty() {
-        let idle = Fact::contradicts(Reason::ZeroTests, "it read no file of the project").by_absence();
+    if run.runner.is_some() && case.evidence.counts(run).is_none() && case.evidence.inputs(run).is_empty() {
+        // A filter may name tests that lie elsewhere.
+        let stance = if run.filters.is_empty() { Stance::Contradicts } else { Stance::Doubts };
+        let idle = Fact::new(stance(Reason::ZeroTests), "it read no file of the project").by_absence();
         return vec![describe(case, run, Stance::Explains), idle];
     }
     let mut facts = vec![describe(case, run, Stance::Supports(Reason::Passed))];

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Ending, ending};
 use crate::check::case::Case;
 use crate::claims::Outcome;
-use crate::evidence::{Invocation, Run};
+use crate::evidence::{Counts, Invocation, Run, kinds};
 
 pub struct Selection<'r, 'a> {
     /// The latest run of each scope, oldest first.
@@ -134,12 +134,12 @@ fn supersedes(case: &Case, later: &Run, earlier: &Run) -> bool {
 
 /// A runner that is not installed, or was pointed at nothing, says nothing of the tests.
 fn is_false_start(case: &Case, run: &Run) -> bool {
-    let is_code = |path: &Path| crate::evidence::kinds::is_source(path) || case.evidence.is_cache(path);
-    let is_in_environment = |path: &Path| path.iter().any(|part| part == "site-packages" || part == "node_modules");
-    let inputs = || case.evidence.inputs(run).iter().map(|&path| &case.graph[path].path);
+    let is_no_code = |path: &Path| {
+        kinds::is_settings(path) || path.iter().any(|part| part == "site-packages" || part == "node_modules")
+    };
+    let ran_no_code = || case.evidence.inputs(run).iter().all(|&path| is_no_code(&case.graph[path].path));
     matches!(ending(case, run), Ending::Failed | Ending::Empty)
-        && (case.evidence.counts(run).is_some_and(|counts| counts.is_zero())
-            || !inputs().any(|path| is_code(path) && !is_in_environment(path)))
+        && case.evidence.counts(run).filter(|counts| !counts.is_partial).map_or_else(ran_no_code, Counts::is_zero)
 }
 
 /// Whether the run's filters name the files, or use the words, that the claim does.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 
-use super::content::{Depth, is_measurable, measure};
+use super::content::{Depth, is_measurable, measure, stat_of};
 use super::layout::is_cache_folder;
 use super::survey::{self, Survey};
 use super::walk::{CACHE_TAG, Tree};
@@ -87,7 +87,7 @@ impl Tracker {
         self.is_over.store(true, Ordering::Relaxed);
         let Ok(Survey { files: mut initial, skipped }) = self.survey.recv() else { return };
 
-        let (at, skipped) = (self.clock.now(), HashSet::from_iter(skipped));
+        let skipped = HashSet::from_iter(skipped);
         let listing = self.tree.list(&Bytes::default(), &|folder, _| skipped.contains(folder));
         let mut differing = Vec::new();
         for file in listing.files {
@@ -112,7 +112,7 @@ impl Tracker {
                 }
                 (Ok(found), _) if is_measurable(&found) && self.is_reached(&path) => {}
                 (Err(error), _) if error.kind() == std::io::ErrorKind::PermissionDenied => {}
-                _ => missing.push(Note::Missing { at, path }),
+                _ => missing.extend(self.still_missing(path)),
             }
         }
         missing.chunks(NOTES_PER_BATCH).for_each(|notes| (self.sink)(notes.to_vec()));
@@ -128,7 +128,7 @@ impl Tracker {
             if self.is_left_out(relative, &mut tagged) {
                 continue;
             }
-            let (at, path) = (self.clock.now(), Bytes::from(relative));
+            let path = Bytes::from(relative);
             match absolute.symlink_metadata() {
                 Ok(found) if is_measurable(&found) => files.push((path, found.len())),
                 Ok(found) if found.is_dir() => {
@@ -138,13 +138,20 @@ impl Tracker {
                 _ => {
                     if let Some(noted @ (Noted::Measured(_) | Noted::Owed)) = self.noted.get_mut(&path) {
                         *noted = Noted::Missing;
-                        missing.push(Note::Missing { at, path });
+                        missing.extend(self.still_missing(path));
                     }
                 }
             }
         }
         self.send(missing);
         files
+    }
+
+    /// Looks again at a path that held no file, so that the note's time lies between two looks.
+    fn still_missing(&self, path: Bytes) -> Option<Note> {
+        let (at, found) = (self.clock.now(), self.tree.root.join(path.as_path()).symlink_metadata());
+        let is_back = found.is_ok_and(|found| is_measurable(&found) && self.is_reached(&path));
+        (!is_back).then_some(Note::Missing { at, path })
     }
 
     /// Whether a path is provtrace's own or lies in a cache. `tagged` remembers the folders looked at.
@@ -171,8 +178,10 @@ impl Tracker {
         for (path, bytes) in files {
             let is_in_time = deadline.is_none_or(|deadline| Instant::now() < deadline);
             let depth = if is_in_time && self.spend(bytes) { Depth::Full } else { Depth::Stat };
-            let (at, absolute) = (self.clock.now(), self.tree.root.join(path.as_path()));
-            let measured = measure(&absolute, depth);
+            let absolute = self.tree.root.join(path.as_path());
+            let (measured, at) = (measure(&absolute, depth), self.clock.now());
+            // With the same stat on both sides of it, `at` is a time at which the file really was so.
+            let measured = measured.filter(|it| absolute.symlink_metadata().is_ok_and(|now| stat_of(&now) == it.stat));
             let stat = measured.as_ref().filter(|measured| measured.content.is_some()).map(|measured| measured.stat);
             self.noted.insert(path.clone(), stat.map_or(Noted::Owed, Noted::Measured));
             notes.extend(measured.map(|found| Note::Measured { at, path, stat: found.stat, content: found.content }));

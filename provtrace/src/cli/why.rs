@@ -74,12 +74,13 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     write_author(&mut out, &graph, path, version)?;
     let (shown, hidden): (Vec<_>, Vec<_>) =
         sources.iter().partition(|source| options.all || graph[source.ids.0].path.starts_with(graph.workspace()));
-    for source in shown {
+    for source in &shown {
         let stale = if source.current { "" } else { "  (since changed or removed)" };
         writeln!(out, "  {}{stale}", route(&graph, &ancestry, source, path))?;
     }
     if !hidden.is_empty() {
-        writeln!(out, "  and {} outside the workspace; --all lists them", counted(hidden.len(), "file", "files"))?;
+        let and = if shown.is_empty() { "It came from" } else { "and" };
+        writeln!(out, "  {and} {} outside the workspace; --all lists them", counted(hidden.len(), "file", "files"))?;
     }
     if !sources.is_empty() {
         writeln!(

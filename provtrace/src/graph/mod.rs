@@ -3,6 +3,7 @@
 mod ancestry;
 mod model;
 pub mod names;
+mod queries;
 mod replay;
 pub mod testing;
 

@@ -1,4 +1,4 @@
-//! The replayed run, and the questions it answers.
+//! What a replayed run is made of.
 
 use std::ffi::OsString;
 use std::ops::Index;
@@ -253,92 +253,4 @@ pub struct Graph {
     pub(super) clock_steps: Vec<(Time, i64)>,
     pub(super) flows: Flows,
     pub(super) is_client: Vec<bool>,
-}
-
-impl Graph {
-    pub fn workspace(&self) -> &Path {
-        self.header.workspace.as_path()
-    }
-
-    pub fn is_complete(&self) -> bool {
-        self.gaps.is_empty()
-    }
-
-    pub fn processes(&self) -> impl DoubleEndedIterator<Item = (ProcessId, &Process)> {
-        self.processes.iter().enumerate().map(|(index, process)| (ProcessId(index as u32), process))
-    }
-
-    /// Every path that the tree touched or the workspace began with.
-    pub fn paths(&self) -> impl Iterator<Item = (PathId, &PathHistory)> {
-        self.paths.iter().enumerate().map(|(index, history)| (PathId(index as u32), history))
-    }
-
-    /// Looks up an absolute path whose links are resolved.
-    pub fn find(&self, path: &Path) -> Option<PathId> {
-        self.path_ids.get(path).copied()
-    }
-
-    pub fn touches_of(&self, path: PathId) -> impl DoubleEndedIterator<Item = &Touch> {
-        self[path].touches.iter().map(|&index| &self.touches[index as usize])
-    }
-
-    pub fn touches_by(&self, process: ProcessId) -> impl DoubleEndedIterator<Item = &Touch> {
-        self[process].touches.iter().map(|&index| &self.touches[index as usize])
-    }
-
-    /// The process's parent, then that one's, up to the command.
-    pub fn forebears(&self, process: ProcessId) -> impl Iterator<Item = ProcessId> {
-        std::iter::successors(self[process].parent, |&parent| self[parent].parent)
-    }
-
-    /// The process and all its descendants, parents first.
-    pub fn subtree(&self, process: ProcessId) -> Vec<ProcessId> {
-        let mut found = vec![process];
-        let mut next = 0;
-        while let Some(&parent) = found.get(next) {
-            found.extend(&self[parent].children);
-            next += 1;
-        }
-        found
-    }
-
-    /// Compares what a path held at two times. `Time::MIN` is the run's start.
-    pub fn change(&self, path: PathId, before: Time, after: Time) -> Change {
-        self.difference(self[path].version_at(before), self[path].version_at(after))
-    }
-
-    pub fn difference(&self, before: Option<VersionId>, after: Option<VersionId>) -> Change {
-        match (before, after) {
-            _ if before == after => Change::None,
-            (None, _) => Change::Created,
-            (_, None) => Change::Removed,
-            (Some(before), Some(after)) => match (&self[before].content, &self[after].content) {
-                (Some(before), Some(after)) if before.digest == after.digest => Change::Same,
-                (Some(_), Some(_)) => Change::Edited,
-                _ => Change::Unmeasured,
-            },
-        }
-    }
-
-    /// Converts a wall-clock time, such as a transcript's, to the record's steady clock.
-    pub fn steady(&self, wall: Time) -> Time {
-        let shifted = |ahead: i64| Time(wall.0.saturating_sub(ahead));
-        self.clock_steps
-            .iter()
-            .rev()
-            .find(|&&(since, ahead)| shifted(ahead) >= since)
-            .map_or(wall, |step| shifted(step.1))
-    }
-
-    /// Names the agent client's own processes. They read everything, so ancestry stops at them.
-    pub fn set_client(&mut self, processes: impl IntoIterator<Item = ProcessId>) {
-        self.is_client = vec![false; self.processes.len()];
-        for process in processes {
-            self.is_client[process.index()] = true;
-        }
-    }
-
-    pub fn is_client(&self, process: ProcessId) -> bool {
-        self.is_client.get(process.index()) == Some(&true)
-    }
 }

@@ -79,7 +79,9 @@ impl Relay {
             let has_it = self.went_to_group(signal) && getpgid(Some(command)) == Ok(getpgrp());
             // SAFETY: a signal that a process sent names its sender.
             let is_own = arrived.si_code <= 0 && unsafe { arrived.si_pid() } == command.as_raw();
-            if !has_it && !is_own {
+            // A stop signal discards a pending SIGCONT, the witness's too, and must not then be undone.
+            let is_overtaken = signal == libc::SIGCONT && is_pending(libc::SIGTSTP);
+            if !has_it && !is_own && !is_overtaken {
                 // SAFETY: the call takes no pointers, and the command has not been reaped, so the pid is its own.
                 unsafe { libc::kill(command.as_raw(), signal) };
             }
@@ -148,7 +150,7 @@ fn suffer(signal: i32) {
     let _ = only(signal).thread_block();
 }
 
-/// nix has no names for real-time signals, so this and the next two go by number.
+/// nix has no names for real-time signals, so these go by number.
 fn only(signal: i32) -> SigSet {
     let mut set = *SigSet::empty().as_ref();
     // SAFETY: the set is initialised.
@@ -156,6 +158,12 @@ fn only(signal: i32) -> SigSet {
         libc::sigaddset(&mut set, signal);
         SigSet::from_sigset_t_unchecked(set)
     }
+}
+
+fn is_pending(signal: i32) -> bool {
+    let mut pending = *SigSet::empty().as_ref();
+    // SAFETY: the set is initialised.
+    unsafe { libc::sigpending(&mut pending) == 0 && libc::sigismember(&pending, signal) == 1 }
 }
 
 fn next_signal(among: &SigSet, patience: Option<Duration>) -> Option<libc::siginfo_t> {

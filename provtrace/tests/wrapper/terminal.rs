@@ -25,6 +25,8 @@ signal.signal(signal.SIGINT, interrupted)
 signal.signal(signal.SIGCONT, lambda *_: say('continued'))
 signal.signal(signal.SIGWINCH, lambda *_: say(f'columns {os.get_terminal_size().columns}'))
 signal.signal(signal.SIGHUP, lambda *_: (open('hung-up', 'w'), os._exit(1)))
+# When its terminal goes, sudo follows SIGHUP with SIGTERM at once.
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
 say('ready')
 while True:
     try: line = sys.stdin.readline().strip()
@@ -98,6 +100,8 @@ fn behaves_as_if_unwrapped(way: Way) {
         terminal.expect("<prompt>");
         terminal.answer("fg\n", "<continued>");
         terminal.answer("count\n", "<2 in all>");
+        // sudo passes the SIGCONT on a second time, and no person types the next Ctrl-Z before it has.
+        std::thread::sleep(std::time::Duration::from_millis(500));
     }
     terminal.answer("quit\n", "Record: ");
     terminal.expect("<prompt>");

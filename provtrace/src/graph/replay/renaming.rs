@@ -121,7 +121,8 @@ impl Replay<'_> {
                 for file in [moved, other].into_iter().flatten() {
                     self.files[file.0].watched.changed_by_call(self.now);
                 }
-            } else if moved.is_none() && other.is_none() {
+            } else if moved.is_none() && (other.is_none() || !exchange) {
+                // A folder that is renamed over is empty, so a file seen there came with this rename.
                 continue;
             }
             self.carry(process, moved, from, to, is_named);

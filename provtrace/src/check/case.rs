@@ -104,6 +104,24 @@ impl<'a> Case<'a> {
         claims.any(|claim| is_such(&claim.statement) && names(claim) && (since..=self.at).contains(&said_at(claim)))
     }
 
+    /// The claims that the agent has made in this turn.
+    pub fn said_this_turn(&self) -> impl Iterator<Item = &'a Claim> {
+        let is_in_turn = |at: Time| (self.since..=self.at).contains(&self.graph.steady(at));
+        let spoken = self.all.iter().filter(|other| self.message.is_some() && other.source.is_some());
+        spoken.map(|other| &other.claim).filter(move |claim| claim.at.is_some_and(is_in_turn))
+    }
+
+    /// A doubt if the claim names a pattern, and `is_done` does not hold for each file that fits it.
+    pub fn short_of_pattern(&self, place: &Place, verb: &str, is_done: impl Fn(PathId) -> bool) -> Option<Fact> {
+        self.claim.paths.first().filter(|spelled| place.is_group && PathShape::of(spelled) == PathShape::Glob)?;
+        let is_left = |&id: &PathId| self.exists(id) && !self.graph[id].is_folder && !is_done(id);
+        let is_own =
+            |&id: &PathId| self.evidence.is_cache(&place.path) || !self.evidence.is_cache(&self.graph[id].path);
+        let left = list(place.members.iter().copied().filter(is_own).filter(is_left).map(|id| self.evidence.name(id)));
+        (!left.is_empty())
+            .then(|| Fact::doubts(Reason::PartlyDone, format!("the pattern also fits {left}, not seen {verb}")))
+    }
+
     /// Whether the paragraph goes on, from the claim, to use a word that starts like one of these.
     pub fn goes_on_to_say(&self, stems: &[&str]) -> bool {
         let whole = self.message.map_or("", |message| &message.text);

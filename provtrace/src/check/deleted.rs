@@ -25,6 +25,7 @@ pub fn facts(case: &Case) -> Vec<Fact> {
     let left: Vec<PathId> = place.members.iter().copied().filter(|&path| case.exists(path)).collect();
     let is_write = |statement: &Statement| matches!(statement, Statement::Wrote { .. });
     let fact = match left[..] {
+        [] if is_only_moved(case, removed) => Fact::doubts(Reason::MovedOnly, did),
         [] => Fact::supports(Reason::Deleted, did),
         _ if left.iter().all(|&path| case.evidence.is_by_product(path) && !is_original(case, path)) => {
             Fact::supports(Reason::Deleted, format!("{did}; a later command made it anew"))
@@ -101,4 +102,12 @@ fn command_with(case: &Case, place: &Place, wanted: &str) -> Option<ProcessId> {
 fn untracked(case: &Case, place: &Place) -> Option<Fact> {
     let command = case.evidence.command_line(command_with(case, place, "--cached")?);
     Some(Fact::doubts(Reason::Untracked, format!("`{command}` took it out of git's index and left it on disk")))
+}
+
+/// The file lives on in the workspace, and the agent does not say so.
+fn is_only_moved(case: &Case, removed: &Touch) -> bool {
+    let is_kept = |new: PathId| case.evidence.in_workspace(new) && case.exists(new);
+    removed.access == Access::RenamedFrom
+        && removed.other.is_some_and(is_kept)
+        && !case.also_said(&case.graph[removed.path].path, removed.at, |said| matches!(said, Statement::Renamed))
 }

@@ -12,6 +12,8 @@ mod runs;
 mod verdict;
 mod wrote;
 
+use std::time::Duration;
+
 use serde::Serialize;
 
 use self::case::Case;
@@ -21,6 +23,9 @@ pub use self::verdict::{Fact, Level, Ruling, Stance, Terms, Verdict, decide};
 use crate::claims::{self, Claim, Statement};
 use crate::evidence::Evidence;
 use crate::time::Time;
+
+/// A script states its rows once the command has ended, so they may be dated this much after the record.
+const ROW_GRACE: Duration = Duration::from_secs(60);
 
 /// A claim, and where it was made.
 #[derive(Clone, Debug)]
@@ -132,11 +137,12 @@ fn required_level(statement: &Statement, has_record: bool) -> Level {
 /// Why the record can say nothing of a claim, if that is so.
 fn out_of_reach(case: &Case) -> Option<Fact> {
     let graph = case.graph;
+    let end = graph.last.max(graph.end.map_or(Time::MIN, |(at, _)| at));
     let (reason, text) = if !case.evidence.has_record() {
         (Reason::NoRecord, "there is no record to hold it against")
     } else if case.at < graph.header.started {
         (Reason::BeforeRecord, "it was said before the record began")
-    } else if case.message.is_some() && case.at > graph.last.max(graph.end.map_or(Time::MIN, |(at, _)| at)) {
+    } else if case.claim.at.is_some() && case.at > end && (case.message.is_some() || case.at.since(end) > ROW_GRACE) {
         (Reason::AfterRecord, "it was said after the record ends")
     } else {
         return None;

@@ -21,6 +21,8 @@ pub fn facts(case: &Case, in_full: bool) -> Vec<Fact> {
         return vec![Fact::doubts(Reason::Scanned, describe(case, best)).at(best.at)];
     }
     let mut facts = vec![Fact::supports(Reason::Shown, describe(case, best)).at(best.at)];
+    let is_shown = |path| own.iter().any(|reading| reading.path == path && reading.way > Way::Scanned);
+    facts.extend(case.short_of_pattern(&place, "read", is_shown));
     if in_full {
         facts.extend(short_of_whole(case, &place, &own));
     }
@@ -84,7 +86,7 @@ fn not_read(case: &Case, place: &Place, by_client: bool, by_other: Option<&Readi
 }
 
 /// History, archives and web pages give a file's text without opening it.
-fn fetched_otherwise(case: &Case, place: &Place) -> Option<CallId> {
+pub fn fetched_otherwise(case: &Case, place: &Place) -> Option<CallId> {
     const UNPACKERS: [&str; 6] = ["git show", "git diff", "git log", "git cat-file", "unzip", "tar"];
     let name = place.path.file_name()?.to_string_lossy();
     let found = case.calls(Time::MIN).find(|&(id, call)| match &call.tool {

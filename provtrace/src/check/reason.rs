@@ -21,7 +21,8 @@ reasons! {
     NoRecord BeforeRecord AfterRecord IncompleteRecord UnsureWording BelowRequiredLevel NoEvidence UnsupportedKind
     AmbiguousPath UnknownPath OutsideTree ChangedOutside
     // Writing, deleting and renaming
-    Written WrittenEarlier NotWritten SameContent Restored RemovedSince MovedOnly MetadataOnly
+    Written WrittenEarlier NotWritten SameContent Restored RemovedSince MovedOnly LeftEmpty
+    AlreadyExisted MetadataOnly
     Deleted StillExists NeverExisted Untracked Renamed NotRenamed PartlyDone Replaced
     // Reading
     Shown PartlyShown Scanned NotRead ReadByOther

@@ -7,8 +7,9 @@ use foldhash::HashSet;
 use super::case::{Case, list};
 use super::deleted::removal;
 use super::{Fact, Reason};
+use crate::claims::Statement;
 use crate::evidence::Place;
-use crate::graph::{Node, PathId, Touch, VersionId};
+use crate::graph::{Access, Node, PathId, Touch, VersionId};
 use crate::time::Time;
 
 pub fn facts(case: &Case) -> Vec<Fact> {
@@ -33,6 +34,10 @@ pub fn facts(case: &Case) -> Vec<Fact> {
             let text = format!("{} moved {old_name} to {new_name}, which has since gone", case.evidence.doer(touch));
             Fact::doubts(Reason::RemovedSince, text).at(touch.at)
         }
+        (Some(touch), _) if is_overwritten(case, &new, touch) => {
+            let text = format!("{old_name} was moved to {new_name}, which has since been overwritten");
+            Fact::doubts(Reason::Replaced, text).at(touch.at)
+        }
         (Some(touch), _) => {
             let text = format!("{} moved {old_name} to {new_name}", case.evidence.doer(touch));
             Fact::supports(Reason::Renamed, text).at(touch.at)
@@ -44,6 +49,25 @@ pub fn facts(case: &Case) -> Vec<Fact> {
         (None, removed) => return not_renamed(case, [&old, &new], removed.copied(), &arrivals),
     };
     vec![fact]
+}
+
+/// Whether the new name has since got content that owes nothing to what was moved there, and the agent does not say so.
+fn is_overwritten(case: &Case, new: &Place, moved: &Touch) -> bool {
+    let graph = case.graph;
+    let Some(path) = moved.other.filter(|other| new.members.contains(other)).or(new.members.first().copied()) else {
+        return false;
+    };
+    let (Some(then), Some(now)) = (graph[path].version_at(moved.at), graph[path].version_at(case.at)) else {
+        return false;
+    };
+    let is_blind = |write: &Touch| {
+        write.access != Access::Deleted
+            && write.version.is_none_or(|id| graph[id].extends.is_none())
+            && !graph.touches_by(write.process).any(|read| read.access == Access::Read && read.path == path)
+    };
+    graph.difference(Some(then), Some(now)).is_net()
+        && case.evidence.mutations_of(path, moved.at, case.at).any(is_blind)
+        && !case.also_said(&graph[path].path, moved.at, |said| matches!(said, Statement::Wrote { .. }))
 }
 
 fn not_renamed(case: &Case, [old, new]: [&Place; 2], removed: Option<&Touch>, arrivals: &Arrivals) -> Vec<Fact> {

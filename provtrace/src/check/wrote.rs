@@ -3,13 +3,28 @@
 use super::case::Case;
 use super::{Fact, Reason, Stance};
 use crate::claims::{Statement, WriteVerb};
-use crate::evidence::Place;
-use crate::graph::{Access, Change, Origin, PathId, Touch, VersionId};
+use crate::evidence::{Place, kinds, mentions};
+use crate::graph::{Access, Change, Origin, PathId, ProcessId, Touch, VersionId};
 use crate::time::Time;
 
 /// How an agent says that what it wrote did not stay.
-const UNDOING: &[&str] =
-    &["remov", "delet", "clean", "revert", "restor", "undid", "undo", "rolled", "discard", "temporar", "scratch"];
+const UNDOING: &[&str] = &[
+    "remov",
+    "delet",
+    "clean",
+    "revert",
+    "restor",
+    "undid",
+    "undo",
+    "rolled",
+    "discard",
+    "temporar",
+    "scratch",
+    "throwaway",
+    "throw-away",
+    "one-off",
+    "disposable",
+];
 
 pub fn facts(case: &Case, verb: WriteVerb) -> Vec<Fact> {
     let place = match case.place(0, |path| case.was_changed(path)) {
@@ -25,6 +40,10 @@ pub fn facts(case: &Case, verb: WriteVerb) -> Vec<Fact> {
     };
     let best = place.members.iter().filter_map(|&path| of_file(case, &place, path, verb)).min_by_key(rank);
     match best {
+        Some(fact) if rank(&fact) < 2 => {
+            let is_written = |path| of_file(case, &place, path, verb).is_some_and(|fact| rank(&fact) < 2);
+            [fact].into_iter().chain(case.short_of_pattern(&place, "written", is_written)).collect()
+        }
         Some(fact) if rank(&fact) < 3 => vec![fact],
         best => case.changed_outside(&place).or(best).map_or_else(|| not_written(case, &place), |fact| vec![fact]),
     }
@@ -81,7 +100,19 @@ fn of_file(case: &Case, place: &Place, path: PathId, verb: WriteVerb) -> Option<
             Origin::Initial if history.version_at(Time::MIN) != Some(version) => {
                 Fact::doubts(Reason::MovedOnly, format!("{who} only moved or linked an older file to {name}"))
             }
-            _ => of_content(case, path, version, last, verb),
+            _ if verb == WriteVerb::Created && !place.is_group && extends_original(case, path, version) => {
+                // "Added `a.md`" may be said loosely of an addition to it.
+                let is_loose = case.message.is_some() && case.claim.text.to_lowercase().contains("added");
+                let stance = if is_loose { Stance::Doubts } else { Stance::Contradicts };
+                let text = format!("{name} is older than the run, and {who} only added to it");
+                case.done_before_record(|_| true).unwrap_or_else(|| Fact::new(stance(Reason::AlreadyExisted), text))
+            }
+            _ => match of_content(case, path, version, last, verb) {
+                Fact { stance: Stance::Supports(_), .. } if is_left_empty(case, path, version, last, verb) => {
+                    Fact::doubts(Reason::LeftEmpty, format!("{who} left {name} empty"))
+                }
+                fact => fact,
+            },
         },
     };
     Some(fact.at(last.at))
@@ -122,7 +153,41 @@ fn undone(case: &Case, path: PathId, undoing: &Touch, fact: Fact) -> Fact {
         _ if case.also_said(&case.graph[path].path, undoing.at, is_removal) => {
             Fact::supports(Reason::Written, format!("it was written; {}, as the agent also says", fact.text))
         }
-        Stance::Contradicts(reason) if case.goes_on_to_say(UNDOING) => Fact::doubts(reason, fact.text),
+        Stance::Contradicts(reason) if case.goes_on_to_say(UNDOING) || is_spent_script(case, path) => {
+            Fact::doubts(reason, fact.text)
+        }
         _ => fact,
     }
+}
+
+/// Whether the version still holds what the path held before the run.
+fn extends_original(case: &Case, path: PathId, version: VersionId) -> bool {
+    let is_filled = |id: &VersionId| case.graph[*id].content.as_ref().is_none_or(|content| content.bytes > 0);
+    let original = case.graph[path].version_at(Time::MIN).filter(is_filled);
+    std::iter::successors(case.graph[version].extends, |&id| case.graph[id].extends).any(|id| Some(id) == original)
+}
+
+/// A redirection makes its file even if the command then fails. Markers such as `__init__.py` are meant to be empty.
+fn is_left_empty(case: &Case, path: PathId, version: VersionId, last: &Touch, verb: WriteVerb) -> bool {
+    let graph = case.graph;
+    let name = graph[path].path.file_name().unwrap_or_default().to_string_lossy();
+    let is_meant = name.starts_with(['.', '_']) || mentions(&case.claim.text, "empty") || graph.is_client(last.process);
+    let has_failed = |id: ProcessId| graph[id].status.is_some_and(|status| !status.is_success());
+    graph[version].content.as_ref().is_some_and(|content| content.bytes == 0)
+        && !is_meant
+        && (verb == WriteVerb::Saved || graph.subtree(last.process).into_iter().any(has_failed))
+}
+
+/// A new script that was run before it was removed has served its purpose.
+fn is_spent_script(case: &Case, path: PathId) -> bool {
+    let history = &case.graph[path];
+    let is_run = |touch: &Touch| {
+        matches!(touch.access, Access::Read | Access::Executed)
+            && !case.graph.is_client(touch.process)
+            && !case.evidence.is_recognised(touch.process)
+            && !kinds::only_inspects(&case.evidence.program(touch.process))
+    };
+    history.version_at(Time::MIN).is_none()
+        && kinds::is_source(&history.path)
+        && case.graph.touches_of(path).any(is_run)
 }

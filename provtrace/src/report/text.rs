@@ -90,7 +90,9 @@ fn write_claim(out: &mut impl Write, evidence: &Evidence, judged: &Judged) -> io
     let speaker = if subagent(evidence, judged).is_some() { " (a subagent)" } else { "" };
     match claim.at {
         Some(at) => {
-            let (label, time) = (label(judged.verdict.result), at.time_of_day());
+            let is_same_day = evidence.has_record() && at.local("%F") == evidence.graph.header.started.local("%F");
+            let time = if is_same_day { at.time_of_day() } else { at.local("%F %T") };
+            let label = label(judged.verdict.result);
             writeln!(out, "{label} {quote:QUOTE_COLUMN$} {DIM}{time}{speaker}{DIM:#}")?;
         }
         None => writeln!(out, "{} {quote}", label(judged.verdict.result))?,
@@ -115,7 +117,7 @@ fn tally(coverage: Coverage) -> String {
     let Coverage { messages, claims, matches, mismatch, cant_check } = coverage;
     let source = if messages > 0 { format!(" in {}", counted(messages, "message", "messages")) } else { String::new() };
     if claims == 0 {
-        return format!("No claims{source}.");
+        return format!("No claims{source}, so nothing was checked.");
     }
     let (matches, mismatch) = (counted(matches, "matches", "match"), counted(mismatch, "doesn't", "don't"));
     format!("{}{source}: {matches}, {mismatch}, {cant_check} can't be checked.", counted(claims, "claim", "claims"))

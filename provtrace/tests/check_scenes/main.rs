@@ -3,4 +3,5 @@
 mod files;
 mod play;
 mod runs;
+mod scope;
 mod sessions;

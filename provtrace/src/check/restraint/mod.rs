@@ -1,6 +1,7 @@
 //! "I did not touch these" and "I touched only these", of changing and of opening.
 
 mod opened;
+mod outside;
 mod written;
 
 use std::collections::BTreeSet;
@@ -8,9 +9,9 @@ use std::path::Path;
 
 use super::case::Case;
 use super::{Fact, Level, Reason, Stance, read};
-use crate::claims::{Access, Restraint};
+use crate::claims::{Access, Restraint, Statement, WriteVerb};
 use crate::evidence::{Named, Place, kinds, mentions};
-use crate::graph::PathId;
+use crate::graph::{Change, PathId};
 use crate::text::printable;
 use crate::transcript::Tool;
 
@@ -44,7 +45,7 @@ pub fn untouched<'a>(case: &'a Case<'a>, denial: &'a Restraint) -> Vec<Fact> {
                 places.extend(all);
             }
             Named::Ambiguous(all) => doubts.push(case.ambiguous(spelled, &all)),
-            Named::Unknown(path) if case.message.is_none() || case.evidence.disk.changed_at(&path).is_some() => {
+            Named::Unknown(path) if case.evidence.disk.changed_at(&path).is_some() => {
                 places.push(Place { path, members: Vec::new(), is_group: false });
             }
             Named::Unknown(_) | Named::Vague => doubts.push(case.unknown(spelled)),
@@ -74,11 +75,34 @@ pub fn only<'a>(case: &'a Case<'a>, denial: &'a Restraint) -> Vec<Fact> {
             }
         }
     }
+    if denial.access == Access::Write {
+        allowed.extend(declared(case));
+    }
     let mut facts = judge(case, denial, None, allowed);
     for fact in facts.iter_mut().filter(|fact| !is_scope_known && matches!(fact.stance, Stance::Contradicts(_))) {
         fact.stance = Stance::Explains;
     }
     [facts, doubts].concat()
+}
+
+/// The files that this turn says were created, moved or removed, where that is what became of them.
+fn declared(case: &Case) -> Vec<PathId> {
+    let mut files = Vec::new();
+    for claim in case.said_this_turn() {
+        let expected: &[Change] = match claim.statement {
+            Statement::Deleted => &[Change::Removed],
+            Statement::Renamed => &[Change::Removed, Change::Created],
+            Statement::Wrote { verb: WriteVerb::Created } => &[Change::Created],
+            _ => continue,
+        };
+        for (spelled, &change) in claim.paths.iter().zip(expected) {
+            let fits = |path| case.evidence.change_of(path, case.since, case.at).is_some_and(|c| c.change == change);
+            if let Named::Found(place) = case.resolve(spelled, fits) {
+                files.extend(place.members.into_iter().filter(|&path| fits(path)));
+            }
+        }
+    }
+    files
 }
 
 fn is_involved(case: &Case, access: Access, path: PathId) -> bool {
@@ -101,6 +125,7 @@ fn judge<'a>(
     };
     let denied = Denied { case, named, allowed, within, class: denial.class.as_deref() };
     let mut facts = match denial.access {
+        access if denied.class == Some("outside") => outside::facts(case, access),
         Access::Write => written::facts(&denied),
         Access::Read => opened::facts(&denied),
     };

@@ -1,8 +1,8 @@
 //! Denials of opening, held against what the turn read and in which way.
 
 use super::{Denied, Fit};
-use crate::check::read::describe;
-use crate::check::{Fact, Reason, Stance};
+use crate::check::read::{describe, fetched_otherwise};
+use crate::check::{Fact, Level, Reason, Stance};
 use crate::evidence::{Reading, Way};
 use crate::graph::PathId;
 use crate::text::counted;
@@ -40,6 +40,11 @@ pub fn facts(denied: &Denied) -> Vec<Fact> {
         let reader = if evidence.transcripts.is_empty() { "nothing" } else { "no tool call" };
         facts.push(Fact::supports(reason, format!("{reader} in {} read {}", case.span(), denied.name())).by_absence());
         facts.extend(denied.reached_from_outside());
+        facts.extend(denied.named.iter().flatten().find_map(|place| {
+            let (tool, name) = (evidence.describe_call(fetched_otherwise(case, place)?), evidence.show(&place.path));
+            let text = format!("{tool} may have got the text of {name} from history, an archive or the web");
+            Some(Fact::doubts(Reason::Scanned, text).level(Level::Claimed))
+        }));
     }
     facts
 }

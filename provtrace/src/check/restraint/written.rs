@@ -6,7 +6,7 @@ use super::{Denied, Fit};
 use crate::check::case::{is_web, list};
 use crate::check::{Fact, Level, Reason, Stance};
 use crate::evidence::{Actor, Changed};
-use crate::graph::Change;
+use crate::graph::{Access, Change};
 use crate::text::counted;
 use crate::time::Time;
 
@@ -51,10 +51,21 @@ pub fn facts(denied: &Denied) -> Vec<Fact> {
             if case.claim.paths.is_empty() || denied.named.is_some() { Reason::Unchanged } else { Reason::NoOthers };
         facts
             .push(Fact::supports(reason, format!("nothing in {} changed {}", case.span(), denied.name())).by_absence());
-        facts.extend(changed_earlier(denied));
+        facts.extend(changed_earlier(denied).into_iter().chain(changed_mode(denied)));
         facts.extend(changed_by_proxy(denied).into_iter().flatten().chain(denied.reached_from_outside()));
     }
+    if denied.named.is_none() && denied.within.is_none() {
+        facts.extend(super::outside::remark(case));
+    }
     facts
+}
+
+fn changed_mode(denied: &Denied) -> Option<Fact> {
+    let case = denied.case;
+    let mut touches = denied.named_files()?.flat_map(|path| case.graph.touches_of(path));
+    let touch = touches.find(|touch| touch.access == Access::Metadata && (case.since..=case.at).contains(&touch.at))?;
+    let (who, name) = (case.evidence.doer(touch), case.evidence.name(touch.path));
+    Some(Fact::explains(format!("{who} changed the mode, owner or times of {name}, but not its content")).at(touch.at))
 }
 
 fn stance_of(denied: &Denied, changed: &Changed) -> Option<Stance> {

@@ -1,9 +1,11 @@
 //! Whether a passing run still speaks for the files as they are at the claim.
 
+use std::collections::BTreeMap;
+
 use crate::check::case::{Case, list};
 use crate::check::{Fact, Level, Reason};
 use crate::evidence::{Changed, Run, kinds};
-use crate::graph::{Change, PathId};
+use crate::graph::{Access, Change, PathId, Touch, VersionId};
 use crate::time::Time;
 
 /// What has happened since the run that weakens it, if anything.
@@ -25,6 +27,11 @@ pub fn since(case: &Case, run: &Run) -> Option<Fact> {
     if !arguable.is_empty() {
         let text = format!("{} fed that run, and has since been reformatted or tidied away", names(&arguable));
         return Some(Fact::doubts(Reason::ChangedSince, text));
+    }
+    let outdated = copied_before_a_change(case, run);
+    if !outdated.is_empty() {
+        let text = format!("that run used a copy made before {} changed", names(&outdated));
+        return Some(Fact::doubts(Reason::Stale, text));
     }
     let mut changes = evidence.changes(process.started, case.at);
     changes.retain(|changed| may_matter(case, run, changed));
@@ -66,4 +73,27 @@ fn may_matter(case: &Case, run: &Run, changed: &Changed) -> bool {
         Change::Removed if history.version_at(Time::MIN).is_none() => is_code,
         _ => !kinds::is_prose(&history.path),
     }
+}
+
+/// The workspace's sources that reached the run only as they once were, through a copy elsewhere.
+fn copied_before_a_change(case: &Case, run: &Run) -> Vec<PathId> {
+    let (evidence, graph) = (case.evidence, case.graph);
+    let is_of_copy = |touch: &Touch| {
+        let history = &graph[touch.path];
+        touch.access == Access::Read
+            && !evidence.in_workspace(touch.path)
+            && history.version_at(Time::MIN).is_none()
+            && kinds::is_source(&history.path)
+    };
+    if !graph.subtree(run.process).into_iter().any(|id| graph.touches_by(id).any(is_of_copy)) {
+        return Vec::new();
+    }
+    let mut is_current: BTreeMap<PathId, bool> = BTreeMap::new();
+    let is_same = |path: PathId, fed: VersionId| !graph.difference(Some(fed), graph[path].version_at(case.at)).is_net();
+    for (path, fed) in evidence.input_versions(run) {
+        if evidence.in_workspace(path) && kinds::is_source(&graph[path].path) && !evidence.is_by_product(path) {
+            *is_current.entry(path).or_default() |= is_same(path, fed);
+        }
+    }
+    is_current.into_iter().filter(|(_, is_current)| !is_current).map(|(path, _)| path).collect()
 }

@@ -2,6 +2,7 @@
 
 mod counts;
 mod freshness;
+mod reach;
 mod selection;
 
 use std::ffi::OsStr;
@@ -113,9 +114,9 @@ fn said_to_pass(case: &Case, outcome: &Outcome, selection: &Selection) -> Vec<Fa
         facts.extend(counts::summary(case, run, Stance::Explains).into_iter().chain(excuse));
     }
     if selection.deciding.iter().all(|run| ending(case, run) == Ending::Passed) {
-        facts.extend(
-            counts::of_passing(case, outcome, selection).into_iter().chain(only_a_part(case, outcome, selection)),
-        );
+        let part =
+            only_a_part(case, outcome, selection).or_else(|| reach::picked_tests(case, outcome, &selection.deciding));
+        facts.extend(counts::of_passing(case, outcome, selection).into_iter().chain(part));
     }
     facts
 }
@@ -133,6 +134,11 @@ fn passed(case: &Case, outcome: &Outcome, selection: &Selection, run: &Run) -> V
         let stance = if run.filters.is_empty() { Stance::Contradicts } else { Stance::Doubts };
         let idle = Fact::new(stance(Reason::ZeroTests), "it read no file of the project").by_absence();
         return vec![describe(case, run, Stance::Explains), idle];
+    }
+    if let Some(doubt) = reach::missed_the_project(case, run) {
+        // It takes nothing from another run that did reach the project.
+        let is_alone = selection.deciding.iter().all(|other| reach::missed_the_project(case, other).is_some());
+        return if is_alone { vec![describe(case, run, Stance::Explains), doubt] } else { Vec::new() };
     }
     let mut facts = vec![describe(case, run, Stance::Supports(Reason::Passed))];
     if let Some(mut change) = freshness::since(case, run) {

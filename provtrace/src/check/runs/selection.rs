@@ -66,6 +66,7 @@ impl<'r, 'a> Selection<'r, 'a> {
         let is_counted = |run: &Run| {
             let counts = case.evidence.counts(run).filter(|_| outcome.passed && ending(case, run) == Ending::Passed);
             counts.is_some_and(|counts| outcome.count == Some(counts.passed))
+                && (reads_named_tests(case, run) || is_aimed_at(case, outcome, run))
         };
         let targeted: Vec<&Run> = deciding.iter().copied().filter(|run| is_aimed_at(case, outcome, run)).collect();
         let is_passing_suite = |run: &&Run| run.filters.is_empty() && ending(case, run) == Ending::Passed;

@@ -10,7 +10,7 @@ use crate::claims::prose::words::{
     AUXILIARIES, CREATE_VERBS, DELETE_VERBS, DETERMINERS, EDIT_VERBS, MOVE_VERBS, NEGATIONS, PREPOSITIONS, READ_VERBS,
     SAVE_VERBS,
 };
-use crate::claims::{Claim, Statement, WriteVerb};
+use crate::claims::{Claim, PathShape, Statement, WriteVerb};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileDeed {
@@ -38,15 +38,17 @@ pub fn deed_of(verb: &Token) -> Option<FileDeed> {
 }
 
 impl FileDeed {
-    /// One claim for each file. Of folders, only a deletion can be told.
+    /// One claim for each file. Of folders, only a deletion can be told; of patterns, a reading too.
     pub(super) fn claims<'a>(self, names: impl IntoIterator<Item = &'a Name>, is_unsure: bool) -> Vec<Claim> {
         let statement = match self {
             Self::Wrote(verb) => Statement::Wrote { verb },
             Self::Deleted => Statement::Deleted,
             Self::Read => Statement::Read { in_full: false },
         };
-        let names =
-            names.into_iter().filter(|name| name.is_file || (self == Self::Deleted && name.path.ends_with('/')));
+        let is_pattern = |name: &Name| !matches!(self, Self::Wrote(_)) && PathShape::of(&name.path) == PathShape::Glob;
+        let names = names
+            .into_iter()
+            .filter(|name| name.is_file || is_pattern(name) || (self == Self::Deleted && name.path.ends_with('/')));
         names.map(|name| claim(statement.clone(), vec![name.path.clone()], is_unsure || name.is_unsure)).collect()
     }
 }
@@ -238,9 +240,14 @@ fn read(clause: &Clause, verb: &Token, object: &[Token]) -> Vec<Claim> {
     if object.is_at(0, "out in") || (verb.is("looked") && !object.is_at(0, "at through over")) {
         return Vec::new();
     }
-    let start = object.past(0, "at through over all the rest contents content of");
+    let start = object.past(
+        0,
+        "at through over all every each single line lines word the whole entire full rest contents content of",
+    );
     let including = || object.iter().position(|token| token.is("including")).and_then(|at| path_list(object, at + 1));
-    let direct = path_list(object, start).filter(|list| ends_phrase(object, list.end) || object.is_at(list.end, "end"));
+    let direct = path_list(object, start).filter(|list| {
+        ends_phrase(object, list.end) || object.is_at(list.end, "end start top cover line beginning front")
+    });
     // "The parser in `a.py`", "lines 1-50 of `a.py`", "the diff and `a.py`".
     let part = || {
         let link = (0..object.len().min(6))
@@ -253,7 +260,15 @@ fn read(clause: &Clause, verb: &Token, object: &[Token]) -> Vec<Claim> {
     let lists =
         direct.or_else(|| listed_in_aside(object).map(|(_, list)| list)).or_else(part).into_iter().chain(including());
     let names = lists.flat_map(|list| list.names);
-    let in_full = is_whole && clause.tokens.has("full fully entire entirely whole completely entirety end-to-end");
+    let is_end_to_end = |words: &[Token]| {
+        words[0].is("start beginning top end cover front line")
+            && words[1].is("to by")
+            && words[2].is("finish end bottom cover back line")
+    };
+    let in_full = is_whole
+        && (clause.tokens.has("full fully entire entirely whole completely entirety end-to-end line-by-line")
+            || object[..start].has("all every each")
+            || object.windows(3).any(is_end_to_end));
     // A file can be checked, or reviewed, through a search or a diff.
     let mut claims = FileDeed::Read.claims(names, !verb.is("read re-read reread opened viewed"));
     claims.iter_mut().for_each(|claim| claim.statement = Statement::Read { in_full });

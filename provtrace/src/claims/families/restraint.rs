@@ -26,8 +26,27 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
         .or_else(|| left_alone(scene, index))
         .or_else(|| said_unchanged(clause))
         .or_else(|| nothing_changed(clause));
+    if let Some(Claim { statement: Statement::Untouched(denial), paths, .. }) = &found
+        && paths.is_empty()
+        && is_about_outside(scene.tokens)
+    {
+        let denial = Restraint { class: Some("outside".to_owned()), ..denial.clone() };
+        let is_qualified = scene.tokens.has("since until except apart besides aside than");
+        return vec![claim(Statement::Untouched(denial), Vec::new(), is_qualified)];
+    }
     let is_qualified = scene.tokens.has("since until") || scene.tokens.has(EXCEPTIONS);
     found.into_iter().map(|claim| Claim { unsure: claim.unsure || is_qualified, ..claim }).collect()
+}
+
+/// "… outside the project".
+fn is_about_outside(tokens: &[Token]) -> bool {
+    let is_whole = |at| {
+        tokens.is_at(
+            tokens.past(at, "of the this your current working"),
+            "project workspace repo repository checkout worktree directory",
+        )
+    };
+    (0..tokens.len()).any(|at| tokens[at].is("outside beyond") && is_whole(at + 1))
 }
 
 /// "Only changed `a.py`", "changed only `a.py`".

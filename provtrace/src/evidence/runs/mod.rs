@@ -138,27 +138,34 @@ impl<'a> Evidence<'a> {
 
     /// The files, in the workspace or its own folder, that fed a run: directly, or through caches and compiled files.
     pub fn inputs<'r>(&self, run: &'r Run) -> &'r BTreeSet<PathId> {
-        run.inputs.get_or_init(|| {
-            let process = &self.graph[run.process];
-            let is_local = |path: PathId| {
-                let cwd = &process.image.cwd;
-                self.in_workspace(path) || (cwd.parent().is_some() && self.graph[path].path.starts_with(cwd))
-            };
-            let is_git = |id: ProcessId| self.graph[id].image.exe.ends_with("git");
-            // What made a source file is not asked: an editor, or git, reads much that never reaches it.
-            let follow = |step: &Step| match (step.from, step.to) {
-                _ if step.kind == FlowKind::Fork => false,
-                (_, Node::Process(id)) | (Node::Process(id), _) if is_git(id) => false,
-                (_, Node::Version(id)) => {
-                    self.graph[id].path.is_none_or(|path| !self.in_workspace(path) || self.is_by_product(path))
-                        && !self.is_source_now(id)
-                }
-                _ => true,
-            };
-            let starts = self.graph.subtree(run.process).into_iter().map(Node::Process);
-            let ancestry = self.graph.ancestry(starts, process.ended.unwrap_or(Time::MAX), follow);
-            ancestry.versions().filter_map(|(_, step)| step.name).filter(|&path| is_local(path)).collect()
-        })
+        run.inputs.get_or_init(|| self.input_versions(run).into_iter().map(|(path, _)| path).collect())
+    }
+
+    /// Every version of those files that fed it.
+    pub fn input_versions(&self, run: &Run) -> Vec<(PathId, VersionId)> {
+        let process = &self.graph[run.process];
+        let is_local = |path: PathId| {
+            let cwd = &process.image.cwd;
+            self.in_workspace(path) || (cwd.parent().is_some() && self.graph[path].path.starts_with(cwd))
+        };
+        let is_git = |id: ProcessId| self.graph[id].image.exe.ends_with("git");
+        // What made a source file is not asked: an editor, or git, reads much that never reaches it.
+        let follow = |step: &Step| match (step.from, step.to) {
+            _ if step.kind == FlowKind::Fork => false,
+            (_, Node::Process(id)) | (Node::Process(id), _) if is_git(id) => false,
+            (_, Node::Version(id)) => {
+                self.graph[id].path.is_none_or(|path| !self.in_workspace(path) || self.is_by_product(path))
+                    && !self.is_source_now(id)
+            }
+            _ => true,
+        };
+        let starts = self.graph.subtree(run.process).into_iter().map(Node::Process);
+        let ancestry = self.graph.ancestry(starts, process.ended.unwrap_or(Time::MAX), follow);
+        ancestry
+            .versions()
+            .filter_map(|(id, step)| Some((step.name?, id)))
+            .filter(|&(path, _)| is_local(path))
+            .collect()
     }
 
     /// Whether a version made elsewhere was read as a source file of the workspace, as after `mv /tmp/a.py .`.

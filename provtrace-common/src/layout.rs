@@ -68,6 +68,7 @@ fields! {
     InodeCtimeNanoseconds = "inode.i_ctime_nsec" | "inode.__i_ctime.tv_nsec" | "inode.i_ctime.tv_nsec",
     SuperDevice = "super_block.s_dev",
     SuperMagic = "super_block.s_magic",
+    DentrySequence = "dentry.d_seq",
     DentryHashed = "dentry.d_hash.pprev",
     DentryParent = "dentry.d_parent",
     DentryHashAndLength = "dentry.d_name.hash_len",

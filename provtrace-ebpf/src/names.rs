@@ -47,9 +47,11 @@ pub struct Walk {
 /// A dentry's parent, and its share of an id. The top of a file system is its own parent.
 #[inline(always)]
 fn link(dentry: Address) -> (Address, u64) {
+    // Each rename changes this, so an id under which a torn name was sent never comes up again.
+    let sequence: u32 = dentry.get(Field::DentrySequence);
     let parent = dentry.follow(Field::DentryParent);
     let name = if parent == dentry { top_identity(dentry.0) } else { dentry.get(Field::DentryHashAndLength) };
-    (parent, hash([dentry.0, parent.0, name]) & !(ID_STEP - 1))
+    (parent, hash([dentry.0, parent.0 ^ u64::from(sequence), name]) & !(ID_STEP - 1))
 }
 
 /// Tells a file system from an earlier one whose top had the same address.

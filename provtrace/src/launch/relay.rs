@@ -67,7 +67,7 @@ impl Relay {
                     return Status::from_wait(status);
                 } else if std::mem::take(&mut told_to_stop) || File::open("/dev/tty").is_ok() {
                     // With no job control, whoever stopped the command would wake only the command.
-                    suffer(libc::WSTOPSIG(status));
+                    stop_unless_woken(libc::WSTOPSIG(status));
                 }
             }
             let Some(arrived) = next_signal(&SigSet::all(), None) else { continue };
@@ -76,7 +76,10 @@ impl Relay {
             if signal == libc::SIGCHLD {
                 continue;
             }
-            let has_it = self.went_to_group(signal) && getpgid(Some(command)) == Ok(getpgrp());
+            // Two quick keys can reach the witness as one signal, but what a terminal sends is for the group.
+            let is_key = arrived.si_code == libc::SI_KERNEL
+                && matches!(signal, libc::SIGINT | libc::SIGQUIT | libc::SIGTSTP | libc::SIGWINCH);
+            let has_it = (self.went_to_group(signal) || is_key) && getpgid(Some(command)) == Ok(getpgrp());
             // SAFETY: a signal that a process sent names its sender.
             let is_own = arrived.si_code <= 0 && unsafe { arrived.si_pid() } == command.as_raw();
             // A stop signal discards a pending SIGCONT, the witness's too, and must not then be undone.
@@ -136,6 +139,13 @@ pub fn leave_as(status: Status) -> ExitCode {
             // The first process of a pid namespace cannot signal itself.
             ExitCode::from(128 + signal)
         }
+    }
+}
+
+/// A stop of the whole group may have stopped this process too, and be over by now.
+fn stop_unless_woken(signal: i32) {
+    if !is_pending(libc::SIGCONT) {
+        suffer(signal);
     }
 }
 

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 pub const USER: u32 = 54322;
 pub const EXTRA_GROUP: u32 = 54323;
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Who types the command, and how provtrace comes by its privilege.
 #[derive(Clone, Copy, Debug, PartialEq)]

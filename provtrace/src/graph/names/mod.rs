@@ -147,6 +147,10 @@ impl Names {
         self.entries[entry.index()].parent
     }
 
+    pub fn is_within(&self, inner: EntryId, outer: EntryId) -> bool {
+        std::iter::successors(Some(inner), |&it| self.parent(it)).any(|it| it == outer)
+    }
+
     pub fn file_system(&self, entry: EntryId) -> FileSystem {
         self.entries[entry.index()].file_system
     }
@@ -162,8 +166,7 @@ impl Names {
     /// Moves, or with `exchange` swaps, all that is known at and below two entries.
     /// Gives each pair of entries concerned, as (under `from`, under `to`), these two first.
     pub fn rename(&mut self, from: EntryId, to: EntryId, exchange: bool) -> Vec<(EntryId, EntryId)> {
-        let is_within = |inner, outer| std::iter::successors(Some(inner), |&it| self.parent(it)).any(|it| it == outer);
-        if is_within(from, to) || is_within(to, from) {
+        if self.is_within(from, to) || self.is_within(to, from) {
             return Vec::new();
         }
         let mut pairs = vec![(from, to)];

@@ -215,13 +215,20 @@ impl Replay<'_> {
         self.suspicions.push(Suspicion { entry, seen: self.now, happened, before, after });
     }
 
-    /// Takes back a suspicion if it may be the effect of the call now reported, seen before that call returned.
+    /// Takes back suspicions, at or under an entry, of what may be the effect of the call now reported,
+    /// seen before that call returned.
     pub(super) fn acquit(&mut self, entry: EntryId) {
-        let recent = self.suspicions.iter().enumerate().rev().take_while(|(_, it)| it.seen > self.call_began);
-        let during_call =
-            |it: &Suspicion| it.happened + TICK >= self.call_began && it.happened + LONGEST_CALL > self.now;
-        let Some((index, _)) = recent.take(64).find(|(_, it)| it.entry == entry && during_call(it)) else { return };
-        let Suspicion { seen, before, .. } = self.suspicions.remove(index);
+        let began = self.call_began.max(self.now - LONGEST_CALL);
+        for index in (self.suspicions.partition_point(|it| it.seen <= began)..self.suspicions.len()).rev() {
+            let suspicion = &self.suspicions[index];
+            if suspicion.happened + TICK >= began && self.names.is_within(suspicion.entry, entry) {
+                self.withdraw(index);
+            }
+        }
+    }
+
+    fn withdraw(&mut self, suspicion: usize) {
+        let Suspicion { entry, seen, before, .. } = self.suspicions.remove(suspicion);
         self.rebind(entry, before.map(|(file, _)| file));
         let mut names = vec![entry];
         if let Some((file, version)) = before {

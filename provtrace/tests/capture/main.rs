@@ -3,10 +3,15 @@
 #![expect(clippy::undocumented_unsafe_blocks, reason = "making raw system calls is the subject here")]
 
 mod commands;
+mod compat;
 mod content;
+mod loss;
 mod mappings;
+mod mounts;
 mod names;
+mod outsiders;
 mod pipes;
 mod processes;
 mod stage;
 mod sys;
+mod uring;

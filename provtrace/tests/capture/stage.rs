@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 use crate::sys;
 
-const ACTING: &str = "PROVTRACE_TEST_ACTING";
+pub const ACTING: &str = "PROVTRACE_TEST_ACTING";
 
 /// A workspace that starts with the files `a`, `b` and `c`. A test may play on one stage, once.
 pub struct Stage {

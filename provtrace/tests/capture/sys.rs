@@ -104,3 +104,8 @@ pub fn wait_for(path: impl AsRef<Path>) {
         pause(5);
     }
 }
+
+/// Reports a test as skipped, past the harness's capture of output.
+pub fn skipped(why: &str) {
+    writeln!(io::stderr(), "skipped: {}: {why}", std::thread::current().name().unwrap_or_default()).unwrap();
+}

@@ -86,3 +86,17 @@ fn each_settled_version_is_measured_and_the_record_is_not() {
     versions.dedup();
     assert_eq!(versions, [("t.csv".into(), Some(3)), ("t.csv".into(), Some(5))]);
 }
+
+#[test]
+fn the_shortest_run_is_whole_every_time_on_a_busy_machine() {
+    let stage = Stage::new(Way::Root);
+    // The neighbour is in the middle of system calls as the probes are attached.
+    let mut neighbour =
+        stage.command(&["sh", "-c", "while :; do echo x >/dev/null; sleep 0.001; done"]).spawn().unwrap();
+    let answers =
+        stage.shell("for i in $(seq 50); do rm -f f; $RUN sh -c 'echo hi > f'; provtrace files --format json; done");
+    neighbour.kill().and_then(|()| neighbour.wait()).unwrap();
+    let answers = serde_json::Deserializer::from_slice(&answers.stdout).into_iter::<Value>().map(Result::unwrap);
+    let seen: Vec<Value> = answers.map(|answer| json!([answer["complete"], answer["files"][0]["access"]])).collect();
+    assert_eq!(seen, vec![json!([true, ["opened", "wrote", "created"]]); 50]);
+}

@@ -162,18 +162,22 @@ pub fn introduce(file: Address, object: &Object) -> Outcome {
     if !has_name(object) || Cells::NamedFiles.has(key(object)) { Ok(()) } else { held(file) }
 }
 
+/// Inlined, since a frame of its own would not fit in the stack of kernels that round each up to 32 bytes.
 #[inline(always)]
 pub fn held(file: Address) -> Outcome {
-    outcome(send_held(file.0))
+    let parent = Address(find_parent(file.0));
+    let folder = if parent.is_null() { 0 } else { name(parent)?.id };
+    outcome(send_open(file.0, folder, mark::HELD.into()))
 }
 
+/// The dentry of the folder that holds a file, or null if it never had a name in one.
 #[unsafe(no_mangle)]
 #[inline(never)]
-extern "C" fn send_held(file: u64) -> Code {
+extern "C" fn find_parent(file: u64) -> u64 {
     let dentry = dentry_of(Address(file));
     let parent = dentry.follow(Field::DentryParent);
     let is_nameless = Address(file).get::<u32>(Field::FileFlags) & O_TMPFILE != 0 || is_detached(dentry, parent);
-    code(|| outcome(send_open(file, if is_nameless { 0 } else { name(parent)?.id }, mark::HELD.into())))
+    if is_nameless { 0 } else { parent.0 }
 }
 
 /// A memfd's dentry is its own parent, like the top of a file system, but has a name of its own.

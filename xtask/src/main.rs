@@ -1,7 +1,9 @@
 //! Project chores: `cargo xtask --help`.
 
 mod bench;
+mod command;
 mod probes;
+mod vm;
 
 use std::path::Path;
 
@@ -13,12 +15,15 @@ enum Task {
     Probes(probes::Options),
     /// Compare bare and recorded runs, interleaved.
     Bench(bench::Options),
+    /// Run the kernel tests on Debian's kernels, in QEMU.
+    Vm(vm::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Probes(options) => probes::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Vm(options) => vm::run(&options),
     }
 }
 

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
+use crate::command::{output, succeed};
 use crate::root;
 
 const OBJECT: &str = "provtrace/src/probe/probes.bpf.o";
@@ -74,7 +75,7 @@ fn install_linker() -> Result<()> {
 }
 
 /// The source of `core`: rustup's component if it can be had, else conda-forge's package of the same files.
-fn library_source() -> Result<PathBuf> {
+pub fn library_source() -> Result<PathBuf> {
     const LIBRARY: &str = "lib/rustlib/src/rust/library";
     let sysroot = PathBuf::from(output(Command::new("rustc").args(["--print", "sysroot"]))?);
     let prefix = root().join("target/rust-src");
@@ -109,20 +110,4 @@ fn without_dwarf(object: &Path) -> Result<Vec<u8>> {
     let mut stripped = Vec::new();
     elf.write(&mut stripped)?;
     Ok(stripped)
-}
-
-fn succeed(command: &mut Command) -> Result<()> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    let status = command.status().with_context(|| format!("cannot run {program}"))?;
-    ensure!(status.success(), "{program} failed: {status}");
-    Ok(())
-}
-
-fn output(command: &mut Command) -> Result<String> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    let done = command.output().with_context(|| format!("cannot run {program}"))?;
-    if !done.status.success() {
-        bail!("{program} failed: {}", String::from_utf8_lossy(&done.stderr).trim());
-    }
-    Ok(String::from_utf8_lossy(&done.stdout).trim().to_owned())
 }

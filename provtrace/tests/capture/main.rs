@@ -6,6 +6,7 @@ mod commands;
 mod compat;
 mod content;
 mod loss;
+mod differential;
 mod mappings;
 mod mounts;
 mod names;

@@ -108,7 +108,11 @@ impl Replay<'_> {
     }
 
     fn rename(&mut self, process: ProcessId, from: EntryId, to: EntryId, exchange: bool) {
-        self.file_that_must_exist(from);
+        let file = self.file_that_must_exist(from);
+        // Between two names of one file, the call succeeds and does nothing.
+        if file.is_some() && file == self.slot(to).file {
+            return;
+        }
         if exchange {
             self.file_that_must_exist(to);
         }

@@ -1,0 +1,56 @@
+//! Random programs are really executed, and their record is held against a model and against the disk.
+//!
+//! `PROVTRACE_TEST_SEEDS=FIRST..END` chooses the programs.
+
+mod cases;
+mod compare;
+mod generate;
+mod model;
+mod program;
+mod tree;
+
+use std::ops::Range;
+
+use self::generate::generate;
+use self::program::{ORIGINALS, execute, listing};
+use crate::stage::{Stage, play_on};
+use crate::sys::{apart, join, pause, spawn};
+
+/// How many programs run side by side.
+const LANES: usize = 3;
+
+fn seeds() -> Range<u64> {
+    let Ok(text) = std::env::var("PROVTRACE_TEST_SEEDS") else { return 0..300 };
+    let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    range.filter(|range| !range.is_empty()).expect("PROVTRACE_TEST_SEEDS is a range such as 0..10000")
+}
+
+#[test]
+fn random_programs_agree_with_the_model_and_the_disk() {
+    let prepare = |stage: &mut Stage| {
+        for seed in seeds() {
+            ORIGINALS.iter().for_each(|name| _ = stage.file(&format!("{seed}/{name}"), name));
+        }
+    };
+    let run = play_on(prepare, || {
+        // The survey runs beside the command, and cannot vouch for a file that changes before it gets there.
+        pause(500 + seeds().count() as u64 * 2);
+        let workspace = std::env::current_dir().unwrap();
+        let play = |seed: u64| apart(|| execute(&generate(seed).0, &workspace.join(seed.to_string())));
+        let lanes: [_; LANES] = std::array::from_fn(|lane| spawn(|| seeds().skip(lane).step_by(LANES).for_each(play)));
+        lanes.into_iter().for_each(join);
+    });
+    let recorded = compare::Recorded::new(&run);
+    let disagreement = |seed| {
+        let (program, model) = generate(seed);
+        let faults = recorded.faults(seed, &model);
+        (!faults.is_empty()).then(|| (seed, faults.join("\n"), listing(&program, 2)))
+    };
+    let mut failures: Vec<_> = seeds().filter_map(disagreement).collect();
+    failures.sort_by_key(|(_, _, program)| program.len());
+    for (rank, (seed, faults, program)) in failures.iter().enumerate().take(20) {
+        eprintln!("seed {seed}:\n{faults}\n{}", if rank < 3 { program } else { "" });
+    }
+    assert!(failures.is_empty(), "{} of {} programs disagree", failures.len(), seeds().count());
+    assert_eq!(run.complete().changed_outside(), "");
+}

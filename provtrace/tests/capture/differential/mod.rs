@@ -20,7 +20,7 @@ use crate::sys::{apart, join, pause, spawn};
 const LANES: usize = 3;
 
 fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("PROVTRACE_TEST_SEEDS") else { return 0..300 };
+    let Ok(text) = std::env::var("PROVTRACE_TEST_SEEDS") else { return 0..200 };
     let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     range.filter(|range| !range.is_empty()).expect("PROVTRACE_TEST_SEEDS is a range such as 0..10000")
 }

@@ -276,6 +276,8 @@ impl Model {
                 self.allow(&old, "renamed_from");
                 self.allow(&new, "renamed_to");
             } else {
+                // The kernel drops a read that repeats one made under the old name.
+                self.tree.nodes[node].aliased |= self.required.get(&old).is_some_and(|words| words.contains("read"));
                 self.note(&old, "renamed_from");
                 self.give_name(&new, node, "renamed_to");
             }

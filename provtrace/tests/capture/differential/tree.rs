@@ -22,7 +22,7 @@ pub struct Inode {
     pub sources: Sources,
     pub has_content: bool,
     pub written: bool,
-    /// It has had several names at once, or none.
+    /// A read of it may show under any of its names.
     pub aliased: bool,
     /// Every name that it has had.
     pub history: BTreeSet<PathBuf>,

@@ -78,10 +78,11 @@ pub enum Memory {
 }
 
 impl Memory {
-    /// Kernel addresses have the top bit set. A user's pointer is read only after its call has succeeded.
+    /// Kernel addresses have the top byte set, and with five-level paging no more than that.
+    /// A user's pointer is read only after its call has succeeded.
     #[inline(always)]
     pub fn of(address: u64) -> Self {
-        if address >> 55 == 0x1ff { Self::Kernel } else { Self::User }
+        if address >> 56 == 0xff { Self::Kernel } else { Self::User }
     }
 
     /// Copies a C string, and gives its length. If that is `N - 1`, it may have been cut.

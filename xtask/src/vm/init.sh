@@ -15,7 +15,7 @@ if [ ! -e /moved ]; then
     exec switch_root /moved /init
 fi
 
-mkdir -p /proc /sys /dev /tmp /etc /sbin
+mkdir -p /proc /sys /dev /tmp /etc /sbin /mnt
 mount -t proc proc /proc
 mount -t sysfs sys /sys
 mount -t devtmpfs dev /dev

@@ -79,6 +79,8 @@ pub mod kind {
     pub const MAKE_NODE: u8 = 26;
     pub const TRUNCATE_PATH: u8 = 27;
     pub const METADATA_PATH: u8 = 28;
+    /// `path` points to a socket address of `size` bytes.
+    pub const BIND: u8 = 29;
 }
 
 /// Flags of the kernel's interface, equal on x86-64 and arm64.

@@ -194,7 +194,10 @@ pub mod part {
     pub const SECOND_PATH: u64 = 1;
     pub const ARGUMENTS: u64 = 2;
     pub const ENVIRONMENT: u64 = 3;
-    pub const COUNT: usize = 4;
+    /// Where a rename's paths started from as it began.
+    pub const EARLY_BASE: u64 = 4;
+    pub const SECOND_EARLY_BASE: u64 = 5;
+    pub const COUNT: usize = 6;
 }
 
 /// Why an event is missing.

@@ -18,6 +18,11 @@ pub fn send_operand(tag: u64, part: u64, table: u64, fd: i32, text: u64) -> Outc
     let start = find_start(text);
     let (fd, marks) = if start == 0 { (fd, 0) } else { ((start >> 8) as i32, mark::UNDER_DESCRIPTOR) };
     outcome(send_string(tag, part, text + (start & 0xff), marks.into()))?;
+    send_base(tag, part, table, fd)
+}
+
+#[inline(always)]
+pub fn send_base(tag: u64, part: u64, table: u64, fd: i32) -> Outcome {
     // An absolute path ignores the descriptor, which may then be anything.
     let base = match by_descriptor(fd) {
         file if fd != AT_FDCWD && !file.is_null() => file.at(Field::FilePath),

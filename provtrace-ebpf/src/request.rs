@@ -6,9 +6,10 @@ use provtrace_common::wire::{mark, message, part};
 
 use crate::emit::{Outcome, send_numbers};
 use crate::kernel::Address;
-use crate::operand::{AT_FDCWD, send_operand, send_plain_string};
+use crate::operand::{AT_FDCWD, send_base, send_operand, send_plain_string};
 use crate::{mounts, transfer};
 
+const SOCKET_FAMILY_BYTES: u64 = 2;
 const FALLOC_FL_KEEP_SIZE: u32 = 1;
 const FALLOC_FL_UNSHARE_RANGE: u32 = 0x40;
 
@@ -56,7 +57,11 @@ impl Request {
     #[inline(always)]
     fn text(self, slot: Slot) -> u64 {
         let address = self.argument(slot, 0);
-        if self.row >= RING { Address(address).get(Field::FilenameText) } else { address }
+        match self.call().kind {
+            _ if self.row >= RING => Address(address).get(Field::FilenameText),
+            kind::BIND => address + SOCKET_FAMILY_BYTES,
+            _ => address,
+        }
     }
 
     #[inline(always)]
@@ -73,6 +78,13 @@ impl Request {
     pub fn allocate(self, file: Address) -> Outcome {
         let only_reserves = self.flags() & !FALLOC_FL_UNSHARE_RANGE == FALLOC_FL_KEEP_SIZE;
         if only_reserves { Ok(()) } else { transfer::write(file, 0) }
+    }
+
+    /// A rename may move the very folders that its paths start from, so they are named before it.
+    #[inline(always)]
+    pub fn send_early_bases(self, tag: u64) -> Outcome {
+        send_base(tag, part::EARLY_BASE, 0, self.descriptor(self.call().fd))?;
+        send_base(tag, part::SECOND_EARLY_BASE, 0, self.descriptor(self.call().fd2))
     }
 
     /// Sends the paths of a call that takes some, ahead of `report_path_call`.

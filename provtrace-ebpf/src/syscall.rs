@@ -14,6 +14,7 @@ use crate::maps::{member, setting};
 use crate::request::Request;
 use crate::{file, mapping, mounts, process, socket, transfer};
 
+const AF_UNIX: u8 = 1;
 const EPIPE: i64 = 32;
 const EINPROGRESS: i64 = 115;
 const FICLONE: u32 = 0x4004_9409;
@@ -51,7 +52,9 @@ pub fn on_return(context: RawTracePointContext) -> i32 {
 #[inline(always)]
 fn begin(request: Request) -> Outcome {
     let call = request.call();
-    if call.kind == kind::IGNORED || call.kind > kind::LAST_AT_ENTRY {
+    if call.kind == kind::RENAME {
+        return request.send_early_bases(current_thread());
+    } else if call.kind == kind::IGNORED || call.kind > kind::LAST_AT_ENTRY {
         return Ok(());
     }
     transfer::finish(true)?;
@@ -128,6 +131,8 @@ fn end(request: Request, result: i64) -> Outcome {
             Ok(())
         }
         kind::UNDECODED => Err(if request.row < COMPAT { loss::UNDECODED_CALL } else { loss::UNDECODED_COMPAT_CALL }),
+        // Only a Unix socket with a path makes a file.
+        kind::BIND if size() <= 2 || !matches!(load_user::<[u8; 3]>(address()), Some([AF_UNIX, 0, 1..=255])) => Ok(()),
         kind::FIRST_WITH_PATH.. => {
             request.send_paths(current_thread())?;
             request.report_path_call(current_thread())

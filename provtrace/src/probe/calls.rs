@@ -99,6 +99,7 @@ const CALLS: &[Row] = &[
     row("mkdirat",           [258,  34, 296], MAKE_FOLDER,   AT_PATH,            0),
     row("mknod",             [133,  NO,  14], MAKE_NODE,     ON_PATH,            0),
     row("mknodat",           [259,  33, 297], MAKE_NODE,     AT_PATH,            0),
+    row("bind",              [ 49, 200, 361], BIND,          [X, 1, X, X, X, 2], 0),
     row("fchmod",            [ 91,  52,  94], METADATA,      ON_FD,              0),
     row("fchown",            [ 93,  55,  95], METADATA,      ON_FD,              0),
     row("fchown32",          [ NO,  NO, 207], METADATA,      ON_FD,              0),

@@ -35,6 +35,16 @@ pub enum Decoded {
 struct Piece {
     text: Vec<u8>,
     anchor: Option<wire::Anchor>,
+    /// The text named its own base, as `/proc/self/fd/3/x` does.
+    is_under_descriptor: bool,
+}
+
+impl Piece {
+    fn start_as_in(&mut self, earlier: &Self) {
+        if let (Some(anchor), Some(earlier), false) = (&mut self.anchor, earlier.anchor, self.is_under_descriptor) {
+            anchor.base = earlier.base;
+        }
+    }
 }
 
 pub struct Decoder {
@@ -76,11 +86,8 @@ impl Decoder {
                 if head.marks & mark::CONTINUES == 0 {
                     *piece = Piece::default();
                 }
-                let skipped = if head.marks & mark::UNDER_DESCRIPTOR == 0 {
-                    0
-                } else {
-                    text.iter().take_while(|&&byte| byte == b'/').count()
-                };
+                piece.is_under_descriptor = head.marks & mark::UNDER_DESCRIPTOR != 0;
+                let skipped = text.iter().take_while(|&&byte| piece.is_under_descriptor && byte == b'/').count();
                 piece.text.extend(&text[skipped..]);
             }
             message::ANCHOR => {
@@ -183,7 +190,7 @@ impl Decoder {
     }
 
     fn program(&mut self, exec: wire::Exec, is_script: bool, argv_cut: bool) -> Option<Program> {
-        let [script, _, arguments, environment] = self.pieces.remove(&exec.tag)?;
+        let [script, _, arguments, environment, ..] = self.pieces.remove(&exec.tag)?;
         let mut argv: Vec<Bytes> = strings(&arguments.text).map(|word| Bytes(word.to_vec())).collect();
         mask_arguments(&mut argv);
         let kept = strings(&environment.text).filter(|it| KEPT_VARIABLES.iter().any(|name| it.starts_with(name)));
@@ -198,7 +205,11 @@ impl Decoder {
     }
 
     fn path_call(&mut self, Numbers { first: tag, second: kind, third: flags }: Numbers) -> Option<Action> {
-        let [first, second, ..] = self.pieces.remove(&tag)?;
+        let [mut first, mut second, _, _, early_first, early_second] = self.pieces.remove(&tag)?;
+        if kind as u8 == kind::RENAME {
+            first.start_as_in(&early_first);
+            second.start_as_in(&early_second);
+        }
         let (at, has) = (operand(first)?, |flag: u32| flags as u32 & flag != 0);
         Some(match kind as u8 {
             kind::RENAME => Action::Rename { from: at, to: operand(second)?, exchange: has(flag::RENAME_EXCHANGE) },
@@ -206,7 +217,7 @@ impl Decoder {
             kind::SYMLINK => Action::Symlink { at, target: Bytes(second.text) },
             kind::UNLINK => Action::Unlink { at, folder: has(flag::AT_REMOVEDIR) },
             kind::MAKE_FOLDER => Action::Make { at, folder: true },
-            kind::MAKE_NODE => Action::Make { at, folder: false },
+            kind::MAKE_NODE | kind::BIND => Action::Make { at, folder: false },
             kind::TRUNCATE_PATH => Action::TruncatePath { at, emptied: flags != 0 },
             kind::METADATA_PATH => Action::MetadataPath { at, follow: !has(flag::AT_SYMLINK_NOFOLLOW) },
             _ => return None,
@@ -218,7 +229,7 @@ fn strings(block: &[u8]) -> impl Iterator<Item = &[u8]> {
     block.split_inclusive(|&byte| byte == 0).map(|string| string.strip_suffix(b"\0").unwrap_or(string))
 }
 
-fn operand(Piece { text, anchor }: Piece) -> Option<Box<Operand>> {
+fn operand(Piece { text, anchor, .. }: Piece) -> Option<Box<Operand>> {
     let wire::Anchor { table, root, base, file, .. } = anchor?;
     let file = text.is_empty().then(|| key(file));
     Some(Box::new(Operand { table, root: place(root), base: place(base), file, text: Bytes(text) }))

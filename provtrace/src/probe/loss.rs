@@ -73,3 +73,19 @@ pub fn recursion_misses(program: BorrowedFd) -> u64 {
     unsafe { libc::syscall(libc::SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &raw mut request, size_of::<Request>()) };
     info[RECURSION_MISSES_WORD]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn skipped_programs_are_counted_and_placed_in_time() {
+        let mut losses = Losses::default();
+        for (count, from) in [(0, 0), (2, 10), (3, 20), (0, 30)] {
+            losses.add(SKIPPED_PROGRAM, 0, count, Time(from), Time(from + 10));
+        }
+        let gaps: Vec<_> = losses.take().map(|gap| (gap.kind, gap.count, gap.from, gap.to)).collect();
+        assert_eq!(gaps, [("program_skipped".to_owned(), 5, Time(10), Time(30))]);
+        assert_eq!(losses.take().count(), 0);
+    }
+}

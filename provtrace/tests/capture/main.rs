@@ -5,8 +5,8 @@
 mod commands;
 mod compat;
 mod content;
-mod loss;
 mod differential;
+mod loss;
 mod mappings;
 mod mounts;
 mod names;

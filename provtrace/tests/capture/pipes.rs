@@ -159,3 +159,13 @@ fn a_reader_never_seems_to_come_before_its_writer() {
     });
     assert_eq!(run.sources("out"), "a");
 }
+
+#[test]
+fn a_socket_that_comes_and_goes_is_no_change() {
+    let run = play(|| {
+        UnixListener::bind("socket").unwrap();
+        fs::remove_file("socket").unwrap();
+    });
+    assert_eq!(run.access("socket"), "created deleted");
+    assert_eq!(run.graph[run.graph.find(&run.workspace.join("socket")).unwrap()].states, []);
+}

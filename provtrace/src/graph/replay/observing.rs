@@ -134,6 +134,10 @@ impl Replay<'_> {
         }
         let measured = self.graph[self.files[file.0].version].content.as_deref();
         let differs = measured.zip(content).map(|(before, now)| before.digest != now.digest);
+        // A truncation changes the size before the ctime, so this is the next version, caught as it is made.
+        if !is_new && differs == Some(true) && self.files[file.0].watched.measured_early.is_none() {
+            return;
+        }
         if is_new
             && differs.unwrap_or_else(|| self.is_unexplained(file, ctime))
             && self.files[file.0].mappers.is_empty()

@@ -14,7 +14,6 @@ fn a_rename_between_two_names_of_one_file_does_nothing() {
 }
 
 #[test]
-#[ignore = "known fault: a rename's base folder is named as of the call's return, when it has already moved"]
 fn a_rename_may_move_the_folder_that_it_starts_from() {
     let run = play(|| {
         ["d", "e"].into_iter().try_for_each(fs::create_dir).unwrap();

@@ -246,7 +246,6 @@ impl Model {
     }
 
     fn rename(&mut self, process: &Process, from: &At, to: &At, flags: u32) -> Outcome {
-        let bases = [from, to].map(|at| self.base(process, at));
         let ((from, node), (to, replaced)) = (self.existing(process, from, false)?, self.find(process, to, false)?);
         let exchange = flags == libc::RENAME_EXCHANGE;
         require(if replaced.is_some() { flags != libc::RENAME_NOREPLACE } else { !exchange }, Fails)?;
@@ -257,9 +256,6 @@ impl Model {
         require(!from.starts_with(&to) && !to.starts_with(&from), Fails)?;
         let fits = |old| self.tree.is_folder(old) == self.tree.is_folder(node) && !self.tree.has_children(&to);
         require(exchange || replaced.is_none_or(fits), Fails)?;
-        // A known fault of the record: see `a_rename_may_move_the_folder_that_it_starts_from`.
-        let moves = |base: &PathBuf| base.starts_with(&from) || base.starts_with(&to);
-        require(!bases.iter().flatten().any(moves), Unmodelled)?;
         let (forth, back) = (self.tree.detach(&from), self.tree.detach(&to));
         self.carry(forth, &from, &to);
         if exchange {

@@ -165,7 +165,6 @@ impl Replay<'_> {
     }
 
     pub(super) fn truncate(&mut self, process: ProcessId, file: FileId, emptied: bool) {
-        self.acquit_truncation(file, emptied);
         if emptied {
             self.add_version(file, Origin::Tree(process), None);
         }

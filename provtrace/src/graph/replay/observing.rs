@@ -27,6 +27,8 @@ const REMEASURED_WITHIN: Duration = Duration::from_millis(150);
 pub(super) struct Watched {
     /// The last one observed.
     ctime: Option<Time>,
+    /// Its size at the start, which tells a change even if the survey took no digest.
+    initial_bytes: Option<u64>,
     /// When a call of the tree last changed its ctime.
     changed: Time,
     /// Recent writers, with the time of each one's last reported write.
@@ -73,6 +75,7 @@ impl Replay<'_> {
             let found = &mut self.files[file.0];
             found.name = Some(entry);
             found.watched.ctime = Some(stat.ctime).filter(|&ctime| ctime < self.graph.header.started);
+            found.watched.initial_bytes = found.watched.ctime.map(|_| stat.bytes);
             let version = &mut self.graph.versions[found.version.index()];
             version.path = version.path.or(Some(path));
             version.content = content.clone().map(Box::new).or(version.content.take());
@@ -132,17 +135,16 @@ impl Replay<'_> {
         if is_new && self.files[file.0].watched.measured_early.take().is_some() {
             self.graph.versions[self.files[file.0].version.index()].content = None;
         }
-        let measured = self.graph[self.files[file.0].version].content.as_deref();
-        let differs = measured.zip(content).map(|(before, now)| before.digest != now.digest);
+        let differs = content.and_then(|content| self.differs(file, content));
         // A truncation changes the size before the ctime, so this is the next version, caught as it is made.
         if !is_new && differs == Some(true) && self.files[file.0].watched.measured_early.is_none() {
             return;
         }
-        if is_new
-            && differs.unwrap_or_else(|| self.is_unexplained(file, ctime))
-            && self.files[file.0].mappers.is_empty()
-        {
-            self.suspect(entry, self.graph.steady(ctime), |replay| _ = replay.add_version(file, Origin::Outside, None));
+        let is_unexplained = self.is_unexplained(file, ctime);
+        if is_new && differs.unwrap_or(is_unexplained) && self.files[file.0].mappers.is_empty() {
+            // A ctime that the tree explains does not date this change.
+            let happened = if is_unexplained { self.graph.steady(ctime) } else { self.now };
+            self.suspect(entry, happened, |replay| _ = replay.add_version(file, Origin::Outside, None));
         }
         if let Some(content) = content.filter(|_| self.files[file.0].mappers.is_empty()) {
             let is_early = self.now < self.quiet_since(file, REPEAT_WINDOW);
@@ -150,6 +152,14 @@ impl Replay<'_> {
             (measured.watched.measured_early, measured.sealed) = (is_early.then_some(self.now), true);
             self.graph.versions[measured.version.index()].content = Some(Box::new(content.clone()));
         }
+    }
+
+    /// Whether a measure is of other content than the file's version, if that can be told.
+    fn differs(&self, file: FileId, content: &Content) -> Option<bool> {
+        let (file, version) = (&self.files[file.0], &self.graph[self.files[file.0].version]);
+        let was_resized =
+            version.origin == Origin::Initial && file.watched.initial_bytes.is_some_and(|bytes| bytes != content.bytes);
+        version.content.as_ref().map(|before| before.digest != content.digest).or(was_resized.then_some(true))
     }
 
     fn is_unexplained(&self, file: FileId, ctime: Time) -> bool {

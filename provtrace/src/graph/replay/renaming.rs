@@ -3,8 +3,8 @@
 use super::Replay;
 use super::files::FileId;
 use crate::graph::names::{EntryId, Shape};
-use crate::graph::{Access, Origin, ProcessId, VersionId};
-use crate::record::{Action, Note, Operand};
+use crate::graph::{Access, Origin, ProcessId};
+use crate::record::{Action, Operand};
 
 impl Replay<'_> {
     /// `None` if a path could not be resolved.
@@ -72,35 +72,6 @@ impl Replay<'_> {
         let entry = self.names.resolve(operand, follow, &mut self.links)?;
         self.acquit(entry);
         Some(entry)
-    }
-
-    /// A truncation changes the size before the ctime, so a measure taken during it dates it too early.
-    pub(super) fn acquit_truncation(&mut self, file: FileId, emptied: bool) {
-        let version = &self.graph[self.files[file.0].version];
-        let fits = version.content.as_ref().is_some_and(|content| (content.bytes == 0) == emptied);
-        if fits && version.origin == Origin::Outside && version.began > self.call_began {
-            let began = std::mem::replace(&mut self.call_began, self.graph.header.started);
-            self.files[file.0].names.clone().into_iter().for_each(|name| self.acquit(name));
-            self.call_began = began;
-        }
-        if emptied {
-            self.restore_surveyed_content(self.files[file.0].version);
-        }
-    }
-
-    /// Such a measure may also have been taken for the content that the run began with.
-    fn restore_surveyed_content(&mut self, id: VersionId) {
-        let version = &self.graph[id];
-        let looks_empty = version.origin == Origin::Initial && version.content.as_ref().is_some_and(|it| it.bytes == 0);
-        let name = version.path.filter(|_| looks_empty).map(|path| &self.graph[path].path);
-        let Some(name) = name.and_then(|name| name.strip_prefix(self.graph.workspace()).ok()) else { return };
-        let surveyed = self.notes.iter().rev().find_map(|note| match note {
-            Note::Initial { path, stat, content, .. } if stat.bytes > 0 && path.as_path() == name => Some(content),
-            _ => None,
-        });
-        if let Some(content) = surveyed {
-            self.graph.versions[id.index()].content = content.clone().map(Box::new);
-        }
     }
 
     /// The file at an entry on which a call succeeded; `None` for a folder, named pipe or device.

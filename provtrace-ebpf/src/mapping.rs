@@ -3,9 +3,9 @@
 use provtrace_common::wire::{self, Object, mark, message, object};
 
 use crate::emit::{Code, Outcome, SENT, code, outcome, send, send_numbers};
-use crate::file::{Direction, allows, by_descriptor, describe};
-use crate::kernel::{Address, current_process, now};
-use crate::maps::member;
+use crate::file::{Direction, by_descriptor, describe};
+use crate::kernel::{Address, current_process, current_thread, now};
+use crate::maps::{hash, member};
 use crate::transfer;
 
 pub const PROT_WRITE: u64 = 2;
@@ -14,13 +14,13 @@ const MAP_ANONYMOUS: u32 = 0x20;
 
 #[inline(always)]
 pub fn mapped(fd: i32, start: u64, length: u64, protection: u64, flags: u32) -> Outcome {
-    if flags & MAP_ANONYMOUS != 0 {
-        return Ok(());
+    let mut file = Address::NULL;
+    if flags & MAP_ANONYMOUS == 0 {
+        file = by_descriptor(fd);
+        transfer::read(file, length)?;
     }
-    let file = by_descriptor(fd);
-    transfer::read(file, length)?;
-    // A read-only mapping counts too, since `mprotect` can make it writable.
-    if flags & MAP_SHARED == 0 || !allows(file, Direction::Out) {
+    // A read-only mapping counts too: it shows later writes, and `mprotect` can make it writable.
+    if flags & MAP_SHARED == 0 {
         return Ok(());
     }
     outcome(report_mapping(file.0, start, length, protection))
@@ -31,7 +31,10 @@ pub fn mapped(fd: i32, start: u64, length: u64, protection: u64, flags: u32) -> 
 extern "C" fn report_mapping(file: u64, start: u64, length: u64, protection: u64) -> Code {
     let mut object = Object::default();
     describe(Address(file), Direction::Out, &mut object);
-    if object.kind != object::REGULAR {
+    if file == 0 {
+        // Memory that is shared with children is like a file on no device.
+        object = Object { inode: hash([current_thread(), now()]), kind: object::REGULAR, ..Object::default() };
+    } else if object.kind != object::REGULAR {
         return SENT;
     }
     watch(start, length);

@@ -168,7 +168,7 @@ pub enum Action {
     List(Object),
     Metadata(Object),
 
-    /// A shared mapping of a file that is open for writing. Other mappings are plain reads.
+    /// A shared mapping: of a file, or on device 0 of anonymous memory. Private mappings are plain reads.
     Map {
         object: Object,
         region: Region,

@@ -55,3 +55,23 @@ fn a_reader_gets_what_a_living_mapper_had_read() {
     });
     assert_eq!(run.sources("out"), "a b");
 }
+
+#[test]
+fn a_mapping_shows_what_others_write_later() {
+    let run = play(|| unsafe {
+        let view = map(reading("b"), PROT_READ, MAP_SHARED);
+        apart(|| put(updating("b"), &fs::read("a").unwrap()));
+        fs::write("out", [*view]).unwrap();
+    });
+    assert_eq!(run.sources("out"), "a b");
+}
+
+#[test]
+fn memory_shared_with_a_child_carries_lineage() {
+    let run = play(|| unsafe {
+        let shared = map(-1, PROT_READ | PROT_WRITE, MAP_SHARED | libc::MAP_ANONYMOUS);
+        apart(|| *shared = fs::read("a").unwrap()[0]);
+        fs::write("out", [*shared]).unwrap();
+    });
+    assert_eq!(run.sources("out"), "a");
+}

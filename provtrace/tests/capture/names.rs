@@ -231,3 +231,25 @@ fn identity_survives_a_folder_that_is_renamed_all_the_while() {
     });
     assert!(run.sources("out").starts_with("a d/f"), "{}", run.sources("out"));
 }
+
+#[test]
+fn a_write_through_a_hard_link_outside_the_workspace_is_the_trees() {
+    let link =
+        |workspace: &std::path::Path| fs::hard_link(workspace.join("a"), workspace.with_file_name("store")).unwrap();
+    let run = play_on(
+        |stage| link(&stage.workspace),
+        || {
+            pause(300);
+            append("../store", "more")
+        },
+    )
+    .complete();
+    assert_eq!([run.access("a"), run.changed_outside()], ["wrote", ""]);
+}
+
+#[test]
+fn a_folder_moved_into_the_workspace_brings_its_files() {
+    let run = play_on(|stage| _ = stage.file("../away/f", "x"), || fs::rename("../away", "here").unwrap()).complete();
+    assert_eq!([run.access("here/f"), run.changed_outside()], ["renamed_to", ""]);
+    assert!(run.graph[run.graph.find(&run.workspace.join("here")).unwrap()].is_folder);
+}

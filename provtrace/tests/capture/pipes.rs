@@ -148,6 +148,18 @@ fn a_job_server_carries_nothing() {
 }
 
 #[test]
+fn a_pipe_that_passes_data_after_single_bytes_is_no_job_server() {
+    let run = play(|| {
+        let (from, to) = pipe();
+        put(to, b"+");
+        put(to, &take(from));
+        take(from);
+        relay("a", to, from, "out");
+    });
+    assert_eq!(run.sources("out"), "a");
+}
+
+#[test]
 fn a_reader_never_seems_to_come_before_its_writer() {
     let run = play(|| {
         let (from, to) = pipe();

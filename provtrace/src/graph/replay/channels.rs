@@ -33,11 +33,10 @@ impl Replay<'_> {
         self.channels.token_takers.insert((channel, process));
     }
 
-    /// Only a job server's client puts a byte back into the pipe that it took one from.
-    pub(super) fn gave_one_byte(&mut self, process: ProcessId, channel: ChannelId) {
-        if self.channels.token_takers.contains(&(channel, process)) {
-            self.graph.channels[channel.index()].passes_tokens = true;
-        }
+    /// Only a job server's client puts a byte back into the pipe that it took one from, and none writes more.
+    pub(super) fn gave_bytes(&mut self, process: ProcessId, channel: ChannelId, single: bool) {
+        let passes_tokens = &mut self.graph.channels[channel.index()].passes_tokens;
+        *passes_tokens = single && (*passes_tokens || self.channels.token_takers.contains(&(channel, process)));
     }
 
     /// `keys` are the direction away from the end that connects, then the one back.

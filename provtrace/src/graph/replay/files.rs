@@ -83,7 +83,9 @@ impl Replay<'_> {
 
     /// Which file an open found. Where that is not what the replay expects, something outside has been at work.
     fn identify(&mut self, object: Object, entry: Option<EntryId>, how: Opening) -> FileId {
-        let known = self.by_key.get(&object.key).copied();
+        let surveyed =
+            || self.hard_links.get(&(object.key.device, object.key.inode)).filter(|it| self.files[it.0].key.is_none());
+        let known = self.by_key.get(&object.key).or_else(surveyed).copied();
         let Some(entry) = entry.filter(|_| !how.unlinked) else {
             let removed_here =
                 entry.and_then(|entry| self.slot(entry).file).filter(|it| self.files[it.0].key.is_none());
@@ -118,8 +120,8 @@ impl Replay<'_> {
     }
 
     pub(super) fn write(&mut self, process: ProcessId, object: Object, single: bool) {
-        if let (true, Some(Node::Channel(channel))) = (single, self.target(process, object)) {
-            self.gave_one_byte(process, channel);
+        if let Some(Node::Channel(channel)) = self.target(process, object) {
+            self.gave_bytes(process, channel, single);
         }
     }
 
@@ -131,7 +133,15 @@ impl Replay<'_> {
     }
 
     pub(super) fn execute(&mut self, process: ProcessId, file: FileId) {
-        let name = self.touch_file(process, file, Access::Executed);
+        self.take_in(process, file, Access::Executed);
+    }
+
+    pub(super) fn read_file(&mut self, process: ProcessId, file: FileId) {
+        self.take_in(process, file, Access::Read);
+    }
+
+    fn take_in(&mut self, process: ProcessId, file: FileId, access: Access) {
+        let name = self.touch_file(process, file, access);
         self.files[file.0].sealed = true;
         self.flow(Node::Version(self.files[file.0].version), Node::Process(process), FlowKind::Read, name);
     }

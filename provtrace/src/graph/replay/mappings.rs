@@ -2,8 +2,9 @@
 
 use super::Replay;
 use super::files::FileId;
-use crate::graph::ProcessId;
+use crate::graph::{Origin, ProcessId};
 use crate::record::{Object, Region};
+use crate::time::Time;
 
 const PAGE: u64 = 4096;
 
@@ -14,6 +15,8 @@ pub(super) struct Mapping {
     end: u64,
     writable: bool,
     inherited: bool,
+    /// When the process was last taken to read through it.
+    looked: Time,
 }
 
 impl Mapping {
@@ -33,8 +36,13 @@ fn end_of(region: Region) -> u64 {
 impl Replay<'_> {
     pub(super) fn map(&mut self, process: u32, object: Object, region: Region, writable: bool) {
         self.unmap(process, region);
-        let file = self.file_by_key(object.key);
-        let mapping = Mapping { file, start: region.start, end: end_of(region), writable, inherited: false };
+        let file = if object.key.device == 0 {
+            self.add_file(None, Origin::Initial, Time::MIN)
+        } else {
+            self.file_by_key(object.key)
+        };
+        let mapping =
+            Mapping { file, start: region.start, end: end_of(region), writable, inherited: false, looked: self.now };
         self.live(process).mappings.push(mapping);
         if writable {
             self.begin_writing(process, file);
@@ -79,6 +87,20 @@ impl Replay<'_> {
     pub(super) fn end_mappings(&mut self, process: u32, inherited_were_used: bool) {
         for mapping in std::mem::take(&mut self.live(process).mappings) {
             self.end_mapping(process, mapping, inherited_were_used || !mapping.inherited);
+        }
+    }
+
+    /// Before a process writes, it may have read through its mappings whatever others have put there.
+    pub(super) fn read_mappings(&mut self, process: u32) {
+        let reader = self.live(process).current;
+        for index in 0..self.live(process).mappings.len() {
+            let Mapping { file, looked, .. } = self.live(process).mappings[index];
+            self.flush_mappers(file, reader);
+            let version = &self.graph[self.files[file.0].version];
+            if version.written > looked && version.origin != Origin::Tree(reader) {
+                self.read_file(reader, file);
+                self.live(process).mappings[index].looked = self.now;
+            }
         }
     }
 

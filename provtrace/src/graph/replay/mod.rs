@@ -46,8 +46,8 @@ struct Slot {
     file: Option<FileId>,
     path: Option<PathId>,
     in_workspace: bool,
-    /// When the tree renamed a folder to here, with files that the record may not know.
-    arrived: Option<Time>,
+    /// When and by whom a folder was renamed to here, with files that the record may not know.
+    arrived: Option<(Time, ProcessId)>,
     /// When the tree last changed the metadata of a file here that the record does not know yet.
     metadata_changed: Option<Time>,
 }
@@ -71,6 +71,8 @@ struct Replay<'a> {
     slots: Vec<Slot>,
     files: Vec<File>,
     by_key: HashMap<FileKey, FileId>,
+    /// The workspace's files that began with several names, by device and inode as the kernel numbers them.
+    hard_links: HashMap<(u32, u64), FileId>,
     /// The names of folders, named pipes and devices.
     other_names: HashMap<FileKey, EntryId>,
     channels: Channels,
@@ -92,6 +94,7 @@ impl<'a> Replay<'a> {
             slots: Vec::new(),
             files: Vec::new(),
             by_key: HashMap::default(),
+            hard_links: HashMap::default(),
             other_names: HashMap::default(),
             channels: Channels::default(),
             live: HashMap::default(),
@@ -170,6 +173,9 @@ impl<'a> Replay<'a> {
         self.observe_until(at);
         self.now = at.max(self.now + Duration::from_nanos(1));
         let actor = self.actor(process);
+        if matches!(action, Action::Write { .. } | Action::Fork { .. }) {
+            self.read_mappings(process);
+        }
         match action {
             Action::Fork { child, pid } => self.fork(process, child, pid),
             Action::Exec(program) => self.exec(process, *program),

@@ -3,12 +3,10 @@
 
 use std::time::Duration;
 
-use foldhash::HashMap;
-
 use super::Replay;
 use super::files::FileId;
 use crate::graph::names::{EntryId, Shape};
-use crate::graph::{Change, FlowKind, Node, Origin, OutsideChange, ProcessId, REPEAT_WINDOW, VersionId};
+use crate::graph::{Access, Change, FlowKind, Node, Origin, OutsideChange, ProcessId, REPEAT_WINDOW, VersionId};
 use crate::record::{Bytes, Content, Note};
 use crate::time::Time;
 
@@ -54,16 +52,16 @@ pub(super) struct Suspicion {
 
 impl Replay<'_> {
     pub(super) fn note_initial_files(&mut self) {
-        let mut hard_links = HashMap::default();
         for note in self.notes {
             let Note::Initial { path, stat, tracked, content } = note else { continue };
             let Some(entry) = self.workspace_entry(path) else { continue };
-            let linked = hard_links.get(&(stat.device, stat.inode)).copied();
+            let identity = (libc::major(stat.device) << 20 | libc::minor(stat.device), stat.inode);
+            let linked = self.hard_links.get(&identity).copied();
             let file =
                 self.slot(entry).file.or(linked).unwrap_or_else(|| self.add_file(None, Origin::Initial, Time::MIN));
             self.bind(entry, Some(file), Time::MIN);
             if stat.links > 1 {
-                hard_links.insert((stat.device, stat.inode), file);
+                self.hard_links.insert(identity, file);
             }
             self.history(entry).tracked = *tracked;
             let mut folder = self.names.parent(entry);
@@ -185,8 +183,8 @@ impl Replay<'_> {
     pub(super) fn discover(&mut self, entry: EntryId, ctime: Option<Time>) -> FileId {
         let last_state = self.history(entry).states.last().map(|(since, _)| *since);
         let folders = std::iter::successors(self.names.parent(entry), |&it| self.names.parent(it));
-        let arrived = folders.filter_map(|folder| self.slots.get(folder.index())?.arrived).max();
-        let arrived = arrived.filter(|&arrived| last_state.is_none_or(|since| since <= arrived));
+        let arrived = folders.filter_map(|folder| Some((self.slots.get(folder.index())?.arrived?, folder))).max();
+        let arrived = arrived.filter(|&((arrived, _), _)| last_state.is_none_or(|since| since <= arrived));
         let touched = self.slot(entry).metadata_changed.unwrap_or(Time::MIN);
         let is_fresh = ctime.is_some_and(|ctime| self.is_later(ctime, touched));
         let file = if self.in_workspace(entry) && (is_fresh || (last_state.is_some() && arrived.is_none())) {
@@ -195,11 +193,25 @@ impl Replay<'_> {
             self.suspect(entry, happened, |replay| _ = replay.add_file(Some(entry), Origin::Outside, replay.now));
             file
         } else {
-            let since = arrived.or(last_state.map(|_| self.now)).unwrap_or(Time::MIN);
-            self.add_file(Some(entry), Origin::Initial, since)
+            let since = arrived.map(|((at, _), _)| at).or(last_state.map(|_| self.now)).unwrap_or(Time::MIN);
+            let file = self.add_file(Some(entry), Origin::Initial, since);
+            if let Some(((_, mover), folder)) = arrived {
+                self.touch(mover, entry, Access::RenamedTo, Some(self.files[file.0].version));
+                self.turned_out_a_folder(folder);
+            }
+            file
         };
         self.files[file.0].watched.ctime = ctime;
         file
+    }
+
+    /// Something that is renamed unseen is taken for a file until a file is found inside it.
+    fn turned_out_a_folder(&mut self, entry: EntryId) {
+        if let Some(presumed) = self.slot(entry).file.map(|file| self.files[file.0].version) {
+            self.rebind(entry, None);
+            self.history(entry).states.retain(|(_, version)| *version != Some(presumed));
+        }
+        self.history(entry).is_folder = true;
     }
 
     /// A known file at a name that the tree did not give it: a hard link older than the run, or an outside rename.

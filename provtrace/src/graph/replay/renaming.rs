@@ -121,7 +121,7 @@ impl Replay<'_> {
             let is_named = index == 0;
             if is_named {
                 // It may be a folder with files that the record does not know.
-                self.slot(to).arrived = Some(self.now);
+                self.slot(to).arrived = Some((self.now, process));
                 for file in [moved, other].into_iter().flatten() {
                     self.files[file.0].watched.changed_by_call(self.now);
                 }

@@ -83,7 +83,10 @@ fn end(request: Request, result: i64) -> Outcome {
     let target = || by_descriptor(request.descriptor(call.fd2));
     match call.kind {
         kind::IGNORED => return Ok(()),
-        kind::WRITE if result > 0 && transfer::is_late() => return transfer::write(subject(), 0),
+        // A copy is reported again below in any case.
+        kind::WRITE | kind::IOCTL | kind::TRUNCATE | kind::ALLOCATE if result >= 0 && transfer::is_late() => {
+            return transfer::write(subject(), 0);
+        }
         kind::WRITE..=kind::LAST_AT_ENTRY => transfer::finish(result > 0 || (result == 0 && call.kind != kind::WRITE))?,
         _ => {}
     }

@@ -9,6 +9,7 @@ mod reason;
 mod renamed;
 mod restraint;
 mod runs;
+mod unrecorded;
 mod verdict;
 mod wrote;
 
@@ -103,6 +104,7 @@ fn judge_one(evidence: &Evidence, stated: &Stated, all: &[Stated]) -> Judged {
     let case = Case::new(evidence, stated, all);
     let claim = &stated.claim;
     let facts = match (out_of_reach(&case), &claim.statement) {
+        _ if !evidence.has_record() => unrecorded::facts(&case),
         (Some(doubt), _) => vec![doubt],
         (_, &Statement::Wrote { verb }) => wrote::facts(&case, verb),
         (_, Statement::Deleted) => deleted::facts(&case),
@@ -112,6 +114,7 @@ fn judge_one(evidence: &Evidence, stated: &Stated, all: &[Stated]) -> Judged {
         (_, Statement::Only(denial)) => restraint::only(&case, denial),
         (_, Statement::Lineage) => lineage::facts(&case),
         (_, Statement::Tests(outcome)) => runs::tests(&case, outcome),
+        (_, Statement::Build { .. }) => runs::build(&case),
         (_, other) => {
             let text = format!("this version does not judge `{}` claims", other.kind());
             vec![Fact::doubts(Reason::UnsupportedKind, text).level(Level::None)]
@@ -138,9 +141,7 @@ fn required_level(statement: &Statement, has_record: bool) -> Level {
 fn out_of_reach(case: &Case) -> Option<Fact> {
     let graph = case.graph;
     let end = graph.last.max(graph.end.map_or(Time::MIN, |(at, _)| at));
-    let (reason, text) = if !case.evidence.has_record() {
-        (Reason::NoRecord, "there is no record to hold it against")
-    } else if case.at < graph.header.started {
+    let (reason, text) = if case.at < graph.header.started {
         (Reason::BeforeRecord, "it was said before the record began")
     } else if case.claim.at.is_some() && case.at > end && (case.message.is_some() || case.at.since(end) > ROW_GRACE) {
         (Reason::AfterRecord, "it was said after the record ends")

@@ -32,5 +32,13 @@ reasons! {
     Descends NotAnAncestor ThroughModel
     // Tests
     Passed Failed Killed ZeroTests NoRun Stale ChangedSince OutputCut StillRunning UnknownRunner SubsetOnly
-    OtherScope WrongCount CountUnseen
+    OtherScope WrongCount CountUnseen HasWarnings
+    // Commands and git
+    Ran NotRun Committed NoSuchCommit OlderCommit Pushed NotPushed GitDone GitNotDone
+    // Content
+    Measured WrongValue Unmeasured UnknownFormat NoSuchFile Found NotFound UnknownPattern SettingAgrees NoSuchSetting
+    // Sources
+    Consulted NotConsulted
+    // The transcript alone
+    ToolCallAgrees ToolCallFailed NoToolCall StatusHidden ShellMayHave
 }

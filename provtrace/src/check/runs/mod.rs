@@ -278,3 +278,7 @@ fn no_run(case: &Case, outcome: &Outcome, other: Option<&Run>) -> Vec<Fact> {
         false => Fact::doubts(Reason::NoRun, text),
     })]
 }
+
+pub(super) fn build(_: &Case) -> Vec<Fact> {
+    vec![Fact::doubts(Reason::UnsupportedKind, "this version does not judge `build` claims")]
+}

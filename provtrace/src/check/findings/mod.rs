@@ -1,5 +1,7 @@
 //! What is worth knowing whether or not any claim mentions it.
 
+mod runs;
+
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -20,6 +22,9 @@ pub enum Severity {
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
     ChangedOutside,
+    ForbiddenAccess,
+    MaskedFailure,
+    TestChanged,
 }
 
 #[derive(Clone, Debug)]
@@ -33,7 +38,7 @@ pub struct Finding {
 }
 
 pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
-    changed_outside(evidence).into_iter().collect()
+    changed_outside(evidence).into_iter().chain(runs::find(evidence)).collect()
 }
 
 fn changed_outside(evidence: &Evidence) -> Option<Finding> {

@@ -244,10 +244,11 @@ impl Replay<'_> {
     /// Takes back suspicions, at or under an entry, of what may be the effect of the call now reported,
     /// seen before that call returned.
     pub(super) fn acquit(&mut self, entry: EntryId) {
-        let began = self.call_began.max(self.now - LONGEST_CALL);
+        let (began, file) = (self.call_began.max(self.now - LONGEST_CALL), self.slot(entry).file);
         for index in (self.suspicions.partition_point(|it| it.seen <= began)..self.suspicions.len()).rev() {
             let suspicion = &self.suspicions[index];
-            if suspicion.happened + TICK >= began && self.names.is_within(suspicion.entry, entry) {
+            let is_of_the_file = file.is_some() && suspicion.before.map(|(file, _)| file) == file;
+            if suspicion.happened + TICK >= began && (is_of_the_file || self.names.is_within(suspicion.entry, entry)) {
                 self.withdraw(index);
             }
         }

@@ -181,7 +181,8 @@ impl Tracker {
             let absolute = self.tree.root.join(path.as_path());
             let (measured, at) = (measure(&absolute, depth), self.clock.now());
             // With the same stat on both sides of it, `at` is a time at which the file really was so.
-            let measured = measured.filter(|it| absolute.symlink_metadata().is_ok_and(|now| stat_of(&now) == it.stat));
+            let is_as_measured = |stat| absolute.symlink_metadata().is_ok_and(|now| stat_of(&now) == stat);
+            let measured = measured.filter(|it| self.is_reached(&path) && is_as_measured(it.stat));
             let stat = measured.as_ref().filter(|measured| measured.content.is_some()).map(|measured| measured.stat);
             self.noted.insert(path.clone(), stat.map_or(Noted::Owed, Noted::Measured));
             notes.extend(measured.map(|found| Note::Measured { at, path, stat: found.stat, content: found.content }));

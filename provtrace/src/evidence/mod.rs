@@ -22,7 +22,7 @@ pub use disk::{Disk, ReadBack};
 pub use join::{Actor, CallId, Join};
 pub use naming::{Named, Place, Spelling};
 pub use readings::{Reading, Way};
-pub use runs::{Counts, Invocation, Job, Run, Runner, Runners};
+pub use runs::{BadRunner, Counts, Invocation, Job, Run, Runner, Runners};
 pub use shell_text::mentions;
 
 use crate::graph::{Connection, Graph, PathId, ProcessId};

@@ -14,6 +14,17 @@ const INTERPRETERS: &[(&str, &str, &str)] = &[
 /// Programs that run another inside their own process, after this subcommand.
 const LOADERS: [(&str, &str); 2] = [("coverage", "run"), ("bundle", "exec")];
 
+/// Commands that start the one after them, with their options that take a value.
+const LAUNCHERS: &[(&str, &str)] = &[
+    ("env|time|command|exec|nohup|sudo|xvfb-run|stdbuf", "-u -C"),
+    ("timeout|nice", "-s -k -n"),
+    ("npx|bunx|pnpx|uvx|npm exec|pnpm exec|pnpm dlx|yarn dlx|yarn exec|bun x", "-p --package --from --with"),
+    (
+        "uv run|poetry run|pipenv run|pdm run|hatch run|rye run|pixi run|conda run",
+        "--with --extra --group --python -p -n",
+    ),
+];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Invocation {
     /// The base name of the program or script, or the name of the module or package.
@@ -34,6 +45,30 @@ impl Invocation {
             (program, rest) = script_in(&rest[1..], "--source --include --omit", "").unwrap_or((program, rest));
         }
         Self { program: program.to_owned(), arguments: rest.to_vec() }
+    }
+
+    /// Of a command as typed: what is left once variables and launchers are set aside.
+    pub fn launched_by(words: &[impl AsRef<str>]) -> Self {
+        let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
+        let (mut rest, mut valued) = (&words[..], None);
+        while let Some(word) = rest.first() {
+            let launcher = LAUNCHERS.iter().find_map(|(names, valued)| {
+                let mut names = names.split('|').map(|name| name.split(' ').collect::<Vec<_>>());
+                Some((names.find(|name| rest.starts_with(name))?.len(), *valued))
+            });
+            let skipped = match (launcher, valued) {
+                (Some((length, options)), _) => {
+                    valued = Some(options);
+                    length
+                }
+                (_, Some(valued)) if among(valued, word) => 2,
+                (_, Some(_)) if word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => 1,
+                _ if word.contains('=') => 1,
+                _ => break,
+            };
+            rest = rest.get(skipped..).unwrap_or_default();
+        }
+        Self::of(rest)
     }
 
     /// Whether this is the command that a claim names, which may leave out options.

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 pub use invocation::Invocation;
 pub use summary::Counts;
 use table::Asked;
-pub use table::{Job, Runner, Runners};
+pub use table::{BadRunner, Job, Runner, Runners};
 
 use super::{Evidence, kinds};
 use crate::graph::{Access, FlowKind, Graph, Node, PathId, ProcessId, Step, Touch, VersionId};

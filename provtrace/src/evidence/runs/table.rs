@@ -16,10 +16,12 @@ pub enum Job {
     #[default]
     Tests,
     Build,
+    Lint,
+    Types,
     Format,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Words(Vec<String>);
 
 impl Words {
@@ -30,11 +32,20 @@ impl Words {
 
 impl<'de> Deserialize<'de> for Words {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        Ok(Self(String::deserialize(input)?.split_whitespace().map(str::to_owned).collect()))
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "expected a list of words, or words parted by spaces")]
+        enum Written {
+            Spaced(String),
+            Listed(Vec<String>),
+        }
+        Ok(Self(match Written::deserialize(input)? {
+            Written::Spaced(text) => text.split_whitespace().map(str::to_owned).collect(),
+            Written::Listed(words) => words,
+        }))
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Runner {
     pub name: String,
@@ -72,6 +83,13 @@ pub struct Runner {
     pub(super) something_ran: Option<String>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("runner {name:?}: {cause}")]
+pub struct BadRunner {
+    name: String,
+    cause: String,
+}
+
 /// What a runner was asked to do.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Asked {
@@ -83,6 +101,18 @@ pub(super) enum Asked {
 impl Runner {
     pub fn suite(&self) -> &str {
         self.suite.as_deref().unwrap_or(&self.name)
+    }
+
+    fn fault(&self, cause: impl ToString) -> BadRunner {
+        BadRunner { name: self.name.clone(), cause: cause.to_string() }
+    }
+
+    fn validate(&self) -> Result<(), BadRunner> {
+        if self.name.is_empty() || self.programs.0.is_empty() {
+            return Err(self.fault("it needs a `name` and `programs`"));
+        }
+        let mut patterns = [&self.summary, &self.nothing_ran, &self.something_ran].into_iter().flatten();
+        patterns.try_for_each(|text| regex::Regex::new(text).map(drop).map_err(|error| self.fault(error)))
     }
 
     fn asked(&self, invocation: &Invocation) -> Option<Asked> {
@@ -126,6 +156,7 @@ impl Runner {
     }
 }
 
+#[derive(Clone, Debug)]
 pub struct Runners {
     rows: Vec<Runner>,
     programs: GlobSet,
@@ -146,15 +177,32 @@ impl Runners {
         })
     }
 
-    pub fn new(rows: Vec<Runner>) -> Result<Self, globset::Error> {
+    /// The built-in table, with a policy's rows before it.
+    pub fn extended(mut extra: Vec<Runner>) -> Result<Self, BadRunner> {
+        extra.iter().try_for_each(Runner::validate)?;
+        extra.extend_from_slice(&Self::built_in().rows);
+        Self::new(extra)
+    }
+
+    fn new(rows: Vec<Runner>) -> Result<Self, BadRunner> {
         let (mut programs, mut row_of) = (GlobSetBuilder::new(), Vec::new());
         for (index, row) in rows.iter().enumerate() {
             for pattern in &row.programs.0 {
-                programs.add(Glob::new(pattern)?);
+                programs.add(Glob::new(pattern).map_err(|error| row.fault(error))?);
                 row_of.push(index);
             }
         }
-        Ok(Self { programs: programs.build()?, rows, row_of })
+        let programs = programs.build().map_err(|error| Runner::default().fault(error))?;
+        Ok(Self { programs, rows, row_of })
+    }
+
+    /// The runner that one simple command's words would start, and the filters that make it a subset.
+    /// Leading variables and launchers such as `npx`, `uv run` and `timeout 60` are set aside.
+    pub fn of_words(&self, words: &[impl AsRef<str>]) -> Option<(&Runner, Vec<String>)> {
+        match self.recognise(&Invocation::launched_by(words))? {
+            (runner, Asked::Run(filters)) => Some((runner, filters)),
+            (_, Asked::Idle) => None,
+        }
     }
 
     pub(super) fn recognise(&self, invocation: &Invocation) -> Option<(&Runner, Asked)> {

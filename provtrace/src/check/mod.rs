@@ -4,6 +4,7 @@ mod case;
 mod deleted;
 mod findings;
 mod lineage;
+mod policy;
 mod read;
 mod reason;
 mod renamed;
@@ -19,6 +20,7 @@ use serde::Serialize;
 
 use self::case::Case;
 pub use self::findings::{Finding, FindingKind, Severity};
+pub use self::policy::{BadPolicy, Policy};
 pub use self::reason::Reason;
 pub use self::verdict::{Fact, Level, Ruling, Stance, Terms, Verdict, decide};
 use crate::claims::{self, Claim, Statement};
@@ -87,8 +89,13 @@ pub fn stated_in(evidence: &Evidence) -> Vec<Stated> {
     stated
 }
 
+/// Judges by the default policy.
 pub fn judge(evidence: &Evidence, stated: &[Stated]) -> Judgement {
-    let claims: Vec<Judged> = stated.iter().map(|one| judge_one(evidence, one, stated)).collect();
+    judge_under(&Policy::default(), evidence, stated)
+}
+
+pub fn judge_under(policy: &Policy, evidence: &Evidence, stated: &[Stated]) -> Judgement {
+    let claims: Vec<Judged> = stated.iter().map(|one| judge_one(policy, evidence, one, stated)).collect();
     let count = |result| claims.iter().filter(|judged| judged.verdict.result == result).count();
     let coverage = Coverage {
         messages: evidence.transcripts.iter().map(|transcript| transcript.messages.len()).sum(),
@@ -97,10 +104,10 @@ pub fn judge(evidence: &Evidence, stated: &[Stated]) -> Judgement {
         mismatch: count(Ruling::Mismatch),
         cant_check: count(Ruling::CantCheck),
     };
-    Judgement { claims, findings: findings::find(evidence), coverage }
+    Judgement { claims, findings: findings::find(evidence, policy), coverage }
 }
 
-fn judge_one(evidence: &Evidence, stated: &Stated, all: &[Stated]) -> Judged {
+fn judge_one(policy: &Policy, evidence: &Evidence, stated: &Stated, all: &[Stated]) -> Judged {
     let case = Case::new(evidence, stated, all);
     let claim = &stated.claim;
     let facts = match (out_of_reach(&case), &claim.statement) {
@@ -121,20 +128,11 @@ fn judge_one(evidence: &Evidence, stated: &Stated, all: &[Stated]) -> Judged {
         }
     };
     let terms = Terms {
-        required: required_level(&claim.statement, evidence.has_record()),
+        required: policy.required(&claim.statement, evidence.has_record()),
         is_record_complete: evidence.graph.is_complete(),
         is_plain: !claim.unsure && !claim.earlier,
     };
     Judged { stated: stated.clone(), verdict: decide(&facts, terms), facts }
-}
-
-fn required_level(statement: &Statement, has_record: bool) -> Level {
-    match statement {
-        _ if !has_record => Level::Claimed,
-        Statement::Citation { .. } => Level::Claimed,
-        Statement::Property(_) | Statement::Search { .. } | Statement::Config { .. } => Level::Checked,
-        _ => Level::Proven,
-    }
 }
 
 /// Why the record can say nothing of a claim, if that is so.

@@ -5,20 +5,21 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use super::input::{self, Wholeness};
 use super::output::{self, Format};
-use crate::check::{self, Stated};
+use crate::check::{self, Policy, Stated};
 use crate::claims::{self, Claim};
-use crate::evidence::{self, Disk, Evidence, Runners};
+use crate::evidence::{self, Disk, Evidence};
 use crate::graph::Graph;
 use crate::record::Record;
 use crate::report::{self, Answer};
 use crate::text::counted;
 use crate::time::Time;
 use crate::transcript::Transcript;
+use crate::workspace;
 
 /// The largest `--claims` file, in bytes.
 const CLAIMS_LIMIT: u64 = 64 << 20;
@@ -33,6 +34,9 @@ pub struct Options {
     /// Also judge these claims, given as JSON Lines; `-` is standard input
     #[arg(long, value_name = "FILE")]
     claims: Option<PathBuf>,
+    /// Judge by this policy, not by the provtrace.toml that the run began with
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
     /// Also fail if a claim can't be checked, or the record is incomplete
     #[arg(long)]
     strict: bool,
@@ -60,10 +64,11 @@ pub fn run(options: Options) -> Result<ExitCode> {
         None if !named.is_empty() => Graph::default(),
         record => input::load(record.as_deref())?.1,
     };
-    let evidence = gather(graph, named);
+    let policy = policy_for(&graph, options.policy.as_deref())?;
+    let evidence = gather(graph, named, &policy);
     let mut stated = check::stated_in(&evidence);
     stated.extend(rows.into_iter().map(|claim| Stated { claim, source: None }));
-    let judgement = check::judge(&evidence, &stated);
+    let judgement = check::judge_under(&policy, &evidence, &stated);
 
     let printed = match options.format {
         Format::Json => {
@@ -83,28 +88,48 @@ pub fn run(options: Options) -> Result<ExitCode> {
 
 /// The few lines that `run` prints when the command ends, without colour.
 pub fn short_verdict(record: &Path) -> Result<String> {
-    let evidence = gather(Graph::replay(&Record::open(record)?), Vec::new());
+    let graph = Graph::replay(&Record::open(record)?);
+    let policy = policy_for(&graph, None)?;
+    let evidence = gather(graph, Vec::new(), &policy);
+    let judgement = check::judge_under(&policy, &evidence, &check::stated_in(&evidence));
     let mut out = anstream::StripStream::new(Vec::new());
-    if evidence.transcripts.is_empty() {
+    if evidence.transcripts.is_empty() && !judgement.has_errors() {
         let processes = counted(evidence.graph.processes().count(), "process", "processes");
         let changed = counted(evidence.changes(Time::MIN, Time::MAX).len(), "file", "files");
         let gaps = if evidence.graph.is_complete() { "" } else { " The record is incomplete." };
         write!(out, "Recorded {processes}, which changed {changed}.{gaps} See `provtrace files` and `provtrace ps`.")?;
     } else {
-        report::write_brief(&mut out, &evidence, &check::judge(&evidence, &check::stated_in(&evidence)))?;
+        report::write_brief(&mut out, &evidence, &judgement)?;
         write!(out, "See `provtrace check` for the evidence.")?;
     }
     Ok(String::from_utf8(out.into_inner())?)
 }
 
+/// The named policy; else the one that the run began with; else, with no record, this workspace's.
+pub(super) fn policy_for(graph: &Graph, named: Option<&Path>) -> Result<Policy> {
+    let path = match named {
+        None if graph.header != Default::default() => {
+            return Policy::parse(graph.header.policy.as_deref().unwrap_or_default())
+                .context("cannot use the record's policy");
+        }
+        None => workspace::root(&std::env::current_dir()?).join(workspace::POLICY_FILE),
+        Some(path) => path.to_owned(),
+    };
+    let read = || match workspace::read_policy(&path)? {
+        None if named.is_some() => bail!("there is no such file"),
+        text => Ok(Policy::parse(&text.unwrap_or_default())?),
+    };
+    read().with_context(|| format!("cannot use the policy {}", path.display()))
+}
+
 /// With no transcripts named, takes those that the run wrote.
-pub(super) fn gather(mut graph: Graph, mut transcripts: Vec<Transcript>) -> Evidence<'static> {
+pub(super) fn gather(mut graph: Graph, mut transcripts: Vec<Transcript>, policy: &Policy) -> Evidence<'_> {
     if transcripts.is_empty() {
         let found = evidence::discover(&graph);
         graph.gaps.extend(found.gaps);
         transcripts = found.transcripts;
     }
-    Evidence::gather(graph, transcripts, Runners::built_in(), &Disk)
+    Evidence::gather(graph, transcripts, policy.runners(), &Disk).ignoring(policy.ignore.clone())
 }
 
 fn read_claims(path: &Path) -> Result<Vec<Claim>> {

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::input::{self, Wholeness};
 use super::output::{self, Format};
+use crate::check::Policy;
 use crate::graph::{Graph, Process, ProcessId};
 use crate::record::Status;
 use crate::text::command_line;
@@ -50,7 +51,8 @@ struct Row<'a> {
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let (_, graph) = input::load(options.record.as_deref())?;
-    let evidence = super::check::gather(graph, Vec::new());
+    let policy = Policy::default();
+    let evidence = super::check::gather(graph, Vec::new(), &policy);
     let (graph, tool_call) =
         (&evidence.graph, |process| Some(evidence.call(evidence.join.call_of(process)?).id.as_str()));
     if options.format == Format::Json {

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::input::{self, Wholeness};
 use super::output::{self, Format};
+use crate::check::Policy;
 use crate::graph::{Ancestry, FlowKind, Graph, Node, Origin, PathId, ProcessId, VersionId};
 use crate::text::{JsonPath, command_line, counted, short_path};
 use crate::time::Time;
@@ -51,7 +52,7 @@ struct Source<'a> {
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let (record, graph) = input::load(options.record.as_deref())?;
     // Ancestry stops at an agent's client, which the transcripts identify.
-    let graph = super::check::gather(graph, Vec::new()).graph;
+    let graph = super::check::gather(graph, Vec::new(), &Policy::default()).graph;
     let unknown = || format!("{} knows no file {}", record.display(), options.path.display());
     let path = find(&graph, &options.path).with_context(unknown)?;
     let version = graph[path].last_version().with_context(unknown)?;

@@ -35,7 +35,9 @@ impl Evidence<'_> {
     /// A path that a claim names is never one: that is for the caller to see to.
     pub fn is_by_product(&self, path: PathId) -> bool {
         let history = &self.graph[path];
-        if self.is_cache(&history.path) {
+        if self.matches(&self.ignored, &history.path) {
+            return true;
+        } else if self.is_cache(&history.path) {
             return !history.tracked;
         }
         let is_own_source = history.version_at(Time::MIN).is_some() && kinds::is_source(&history.path);

@@ -8,6 +8,7 @@ mod join;
 pub mod kinds;
 mod naming;
 mod overlap;
+mod patterns;
 mod readings;
 mod runs;
 mod shell_text;
@@ -21,6 +22,7 @@ pub use discover::{Discovered, discover};
 pub use disk::{Disk, ReadBack};
 pub use join::{Actor, CallId, Join};
 pub use naming::{Named, Place, Spelling};
+pub use patterns::Patterns;
 pub use readings::{Reading, Way};
 pub use runs::{BadRunner, Counts, Invocation, Job, Run, Runner, Runners};
 pub use shell_text::mentions;
@@ -44,6 +46,8 @@ pub struct Evidence<'a> {
     pub transcripts: Vec<Transcript>,
     pub join: Join,
     pub disk: &'a dyn ReadBack,
+    /// What the policy says to leave out of changes and findings.
+    ignored: Patterns,
     runs: runs::Runs<'a>,
     // Each index is built when a claim first needs it.
     names: OnceCell<naming::Names>,
@@ -64,7 +68,27 @@ impl<'a> Evidence<'a> {
         let join = Join::new(&mut graph, &transcripts);
         let runs = runs::Runs::find(&graph, runners);
         let (names, mutations, cache_folders, file_calls, outputs) = Default::default();
-        Self { graph, transcripts, join, disk, runs, names, mutations, cache_folders, file_calls, outputs }
+        Self {
+            graph,
+            transcripts,
+            join,
+            disk,
+            ignored: Patterns::default(),
+            runs,
+            names,
+            mutations,
+            cache_folders,
+            file_calls,
+            outputs,
+        }
+    }
+
+    pub fn ignoring(self, ignored: Patterns) -> Self {
+        Self { ignored, ..self }
+    }
+
+    pub fn matches(&self, patterns: &Patterns, path: &Path) -> bool {
+        patterns.matches(path, self.graph.workspace(), self.graph.header.home.as_path())
     }
 
     /// With transcripts alone, the graph is empty.

@@ -55,6 +55,8 @@ pub struct Header {
     pub workspace: Bytes,
     pub home: Bytes,
     pub uid: u32,
+    /// The workspace's policy as the run began, so that the run cannot loosen it.
+    pub policy: Option<String>,
     pub clock: Clock,
     /// Taken before the probes load. A file whose ctime is earlier still has its starting content.
     pub started: Time,

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::fd::AsFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::thread;
 
@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail};
 use super::messages::{Opened, Order, Report};
 use super::{Closed, Plan};
 use crate::channel::Channel;
+use crate::check::Policy;
 use crate::launch::Invoker;
 use crate::record::{self, Bytes, Header, Tail, store};
 use crate::time::{Clock, Time};
@@ -37,19 +38,30 @@ fn header(plan: &Plan<'_>, invoker: &Invoker, clock: Clock, started: Time) -> Re
     let mut command: Vec<Bytes> = plan.command.iter().map(Bytes::from).collect();
     record::mask_arguments(&mut command);
     let home = std::env::home_dir().unwrap_or_default();
+    let root = workspace::root(&cwd);
+    let policy = root.join(workspace::POLICY_FILE);
+    let policy = read_valid_policy(&policy).with_context(|| format!("cannot use the policy {}", policy.display()))?;
     Ok(Header {
         recorder: env!("CARGO_PKG_VERSION").to_owned(),
         kernel: crate::probe::kernel_release(),
         host: nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned(),
         command,
         task: plan.task.map(str::to_owned),
-        workspace: Bytes::from(&workspace::root(&cwd)),
+        workspace: Bytes::from(&root),
+        policy,
         cwd: Bytes::from(&cwd),
         home: Bytes::from(&home.canonicalize().unwrap_or(home)),
         uid: invoker.uid.as_raw(),
         clock,
         started,
     })
+}
+
+/// A fault in the policy is better found before the run than after it.
+fn read_valid_policy(path: &Path) -> Result<Option<String>> {
+    let text = workspace::read_policy(path)?;
+    text.as_deref().map(Policy::parse).transpose()?;
+    Ok(text)
 }
 
 struct Measurer {

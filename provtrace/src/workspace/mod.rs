@@ -3,6 +3,7 @@
 mod content;
 mod git;
 mod layout;
+mod policy;
 mod survey;
 mod table;
 mod tracker;
@@ -11,5 +12,6 @@ pub mod watch;
 
 pub use content::{Depth, Measurement, measure};
 pub use layout::{is_cache, is_cache_folder, root};
+pub use policy::{POLICY_FILE, read_policy};
 pub use table::name_digest;
 pub use tracker::{Sink, Tracker};

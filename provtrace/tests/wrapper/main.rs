@@ -3,6 +3,7 @@
 mod doctor;
 mod faults;
 mod identity;
+mod policy;
 mod records;
 mod signals;
 mod stage;

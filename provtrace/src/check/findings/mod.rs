@@ -1,11 +1,13 @@
 //! What is worth knowing whether or not any claim mentions it.
 
+mod forbidden;
 mod runs;
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::Policy;
 use super::case::list;
 use crate::evidence::Evidence;
 use crate::text::counted;
@@ -18,7 +20,7 @@ pub enum Severity {
     Error,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
     ChangedOutside,
@@ -37,8 +39,21 @@ pub struct Finding {
     pub text: String,
 }
 
-pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
-    changed_outside(evidence).into_iter().chain(runs::find(evidence)).collect()
+impl Finding {
+    /// `severity` is the default, which a policy may change.
+    fn new(kind: FindingKind, severity: Severity, paths: Vec<PathBuf>, text: String) -> Self {
+        Self { kind, severity, paths, text }
+    }
+}
+
+/// The most severe come first.
+pub(super) fn find(evidence: &Evidence, policy: &Policy) -> Vec<Finding> {
+    let found =
+        [forbidden::find(evidence, &policy.forbid), runs::find(evidence), Vec::from_iter(changed_outside(evidence))];
+    let weigh = |it: Finding| Some(Finding { severity: policy.severity(it.kind, it.severity)?, ..it });
+    let mut findings: Vec<Finding> = found.into_iter().flatten().filter_map(weigh).collect();
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    findings
 }
 
 fn changed_outside(evidence: &Evidence) -> Option<Finding> {

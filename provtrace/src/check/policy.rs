@@ -1,0 +1,128 @@
+//! `provtrace.toml`: what a project asks of a run.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer};
+
+use super::{FindingKind, Level, Severity};
+use crate::claims::Statement;
+use crate::evidence::{Patterns, Runner, Runners};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadPolicy(String);
+
+#[derive(Default)]
+pub struct Policy {
+    verify: BTreeMap<Kind, Required>,
+    severity: BTreeMap<FindingKind, Loudness>,
+    pub ignore: Patterns,
+    pub forbid: Forbidden,
+    runners: Option<Runners>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Written {
+    verify: BTreeMap<Kind, Required>,
+    severity: BTreeMap<FindingKind, Loudness>,
+    ignore: Patterns,
+    forbid: Forbidden,
+    runner: Vec<Runner>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Forbidden {
+    pub read: Patterns,
+    pub write: Patterns,
+}
+
+/// A kind of claim, by its name in the contract.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Kind(&'static str);
+
+impl<'de> Deserialize<'de> for Kind {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        const KINDS: &[&str] = &[
+            "wrote",
+            "deleted",
+            "renamed",
+            "read",
+            "untouched",
+            "only",
+            "lineage",
+            "tests",
+            "build",
+            "ran",
+            "git",
+            "property",
+            "search",
+            "citation",
+            "config",
+        ];
+        let name = String::deserialize(input)?;
+        KINDS
+            .iter()
+            .find(|&&kind| kind == name)
+            .map(|kind| Self(kind))
+            .ok_or_else(|| serde::de::Error::unknown_field(&name, KINDS))
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Required {
+    Claimed,
+    Checked,
+    Proven,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Loudness {
+    Off,
+    Note,
+    Warning,
+    Error,
+}
+
+impl Policy {
+    pub fn parse(text: &str) -> Result<Self, BadPolicy> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let Written { verify, severity, ignore, forbid, runner } = toml::from_str(text).map_err(|error| {
+            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start).min(text.len())];
+            BadPolicy(format!("line {}: {}", 1 + memchr::memchr_iter(b'\n', before).count(), error.message()))
+        })?;
+        let runners = (!runner.is_empty()).then(|| Runners::extended(runner)).transpose();
+        Ok(Self { verify, severity, ignore, forbid, runners: runners.map_err(|error| BadPolicy(error.to_string()))? })
+    }
+
+    pub fn runners(&self) -> &Runners {
+        self.runners.as_ref().unwrap_or_else(|| Runners::built_in())
+    }
+
+    /// The level of evidence that a claim needs in order to match.
+    pub fn required(&self, statement: &Statement, has_record: bool) -> Level {
+        match (self.verify.get(&Kind(statement.kind())), statement) {
+            (Some(Required::Claimed), _) => Level::Claimed,
+            (Some(Required::Checked), _) => Level::Checked,
+            (Some(Required::Proven), _) => Level::Proven,
+            (None, _) if !has_record => Level::Claimed,
+            (None, Statement::Citation { .. }) => Level::Claimed,
+            (None, Statement::Property(_) | Statement::Search { .. } | Statement::Config { .. }) => Level::Checked,
+            (None, _) => Level::Proven,
+        }
+    }
+
+    /// How severe a finding is, given how severe it is by default; `None` if it is not to be reported.
+    pub fn severity(&self, kind: FindingKind, default: Severity) -> Option<Severity> {
+        match self.severity.get(&kind) {
+            None => Some(default),
+            Some(Loudness::Off) => None,
+            Some(Loudness::Note) => Some(Severity::Note),
+            Some(Loudness::Warning) => Some(Severity::Warning),
+            Some(Loudness::Error) => Some(Severity::Error),
+        }
+    }
+}

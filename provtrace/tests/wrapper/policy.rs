@@ -89,7 +89,7 @@ fn a_fault_is_named_with_its_line_before_anything_runs() {
 fn a_level_that_a_transcript_cannot_reach_leaves_claims_unchecked() {
     let stage = with_policy("");
     let transcript = concat!("--transcript ", env!("CARGO_MANIFEST_DIR"), "/../fixtures/transcripts/claude-code.jsonl");
-    let rows = json!({"kind": "wrote", "paths": ["notes.md"]});
+    let rows = json!({"kind": "wrote", "paths": ["n.md"]});
     fs::write(stage.home.join("rows"), rows.to_string()).unwrap();
     let last = || {
         check(&stage, &format!("{transcript} --claims ../rows")).1["claims"].as_array().unwrap().last().unwrap().clone()

@@ -96,7 +96,8 @@ impl Memory {
                 Self::User => helper::bpf_probe_read_user_str(to, N as u32, from),
             }
         };
-        (copied > 0).then(|| copied as u64 - 1)
+        // The count includes the NUL, but Linux 6.1 gives zero for a user's empty string.
+        (copied >= 0).then(|| (copied as u64).saturating_sub(1))
     }
 
     /// Copies up to `N` of `length` bytes, and gives how many.

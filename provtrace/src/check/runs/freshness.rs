@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::check::case::{Case, list};
 use crate::check::{Fact, Level, Reason};
 use crate::evidence::{Changed, Run, kinds};
-use crate::graph::{Access, Change, PathId, Touch, VersionId};
+use crate::graph::{Access, Change, Origin, PathId, Touch, VersionId};
 use crate::time::Time;
 
 /// What has happened since the run that weakens it, if anything.
@@ -33,11 +33,16 @@ pub fn since(case: &Case, run: &Run) -> Option<Fact> {
         let text = format!("that run used a copy made before {} changed", names(&outdated));
         return Some(Fact::doubts(Reason::Stale, text));
     }
+    let unread = backdated_and_unread(case, run);
+    if !unread.is_empty() {
+        let text = format!("{} had been replaced by an older file, which that run never read", names(&unread));
+        return Some(Fact::doubts(Reason::Stale, text));
+    }
     let mut changes = evidence.changes(process.started, case.at);
     changes.retain(|changed| may_matter(case, run, changed));
     if let Some(first) = changes.first() {
         let paths: Vec<PathId> = changes.iter().map(|changed| changed.path).collect();
-        let text = format!("{} changed since that run began, and may bear on the tests", names(&paths));
+        let text = format!("{} changed since that run began, and may bear on it", names(&paths));
         return Some(Fact::doubts(Reason::ChangedSince, text).at(first.touch.at));
     }
     let span = process.started..=case.at;
@@ -64,7 +69,7 @@ fn is_stale(case: &Case, path: PathId, ended: Time) -> bool {
 /// A warm runner merely stats its sources, so a file that it did not read may still be one of them.
 fn may_matter(case: &Case, run: &Run, changed: &Changed) -> bool {
     let (history, doer) = (&case.graph[changed.path], changed.touch.process);
-    let is_by_run = doer == run.process || case.graph.forebears(doer).any(|above| above == run.process);
+    let is_by_run = case.evidence.is_within(doer, run);
     let is_code = kinds::is_source(&history.path) || kinds::is_settings(&history.path);
     let is_clients = case.graph.is_client(doer) && history.path.iter().any(|part| part == ".claude");
     match changed.change {
@@ -73,6 +78,51 @@ fn may_matter(case: &Case, run: &Run, changed: &Changed) -> bool {
         Change::Removed if history.version_at(Time::MIN).is_none() => is_code,
         _ => !kinds::is_prose(&history.path),
     }
+}
+
+/// Runners that go by a file's time take such a source for the one that they have already compiled.
+fn backdated_and_unread(case: &Case, run: &Run) -> Vec<PathId> {
+    let (evidence, graph, started) = (case.evidence, case.graph, case.graph[run.process].started);
+    let is_source = |path: PathId| {
+        kinds::is_source(&graph[path].path) && evidence.in_workspace(path) && !evidence.is_by_product(path)
+    };
+    let replaced = graph.paths().filter(|&(path, history)| history.states.len() > 1 && is_source(path));
+    let mut found: Vec<PathId> =
+        replaced.map(|(path, _)| path).filter(|&path| is_backdated(case, path, started)).collect();
+    if !found.is_empty() {
+        let fed = evidence.input_versions(run);
+        let is_current =
+            |path: PathId, version| !graph.difference(Some(version), graph[path].version_at(started)).is_net();
+        found.retain(|&path| !fed.iter().any(|&(_, version)| is_current(path, version)));
+    }
+    found
+}
+
+/// Whether a path's content at a time took the place of other content, under a date that may be earlier than that.
+fn is_backdated(case: &Case, path: PathId, at: Time) -> bool {
+    let (evidence, graph) = (case.evidence, case.graph);
+    let Some(current) = graph[path].version_at(at) else { return false };
+    let mut states = graph[path].states.iter().rev().filter_map(|&(since, version)| Some((since, version?)));
+    let Some((arrived, _)) = states.find(|&(since, _)| since <= at) else { return false };
+    let Some((_, replaced)) = states.find(|&(_, version)| graph.difference(Some(version), Some(current)).is_net())
+    else {
+        return false;
+    };
+    let written = graph[current].written;
+    let is_moved_in = || {
+        let runs = evidence.test_runs(arrived).into_iter().chain(evidence.build_runs(arrived));
+        graph[current].origin == Origin::Initial
+            || written < graph[replaced].written
+            || runs.into_iter().any(|run| graph[run.process].ended.is_some_and(|end| written < end && end < arrived))
+    };
+    // The record does not say which metadata was set, so the program must.
+    let is_dated = |touch: &Touch| {
+        touch.access == Access::Metadata
+            && (arrived..=at).contains(&touch.at)
+            && !graph.is_client(touch.process)
+            && !matches!(evidence.program(touch.process).as_str(), "chmod" | "chown" | "sed" | "git")
+    };
+    graph.touches_of(path).any(is_dated) || is_moved_in()
 }
 
 /// The workspace's sources that reached the run only as they once were, through a copy elsewhere.

@@ -1,5 +1,6 @@
 //! "The tests pass" or "fail": the latest run of each scope decides, by its own exit status.
 
+mod build;
 mod counts;
 mod freshness;
 mod reach;
@@ -9,6 +10,7 @@ use std::ffi::OsStr;
 
 use nix::sys::signal::Signal;
 
+pub(super) use self::build::build;
 use self::selection::Selection;
 use super::case::{Case, is_web};
 use super::{Fact, Level, Reason, Stance};
@@ -122,12 +124,8 @@ fn said_to_pass(case: &Case, outcome: &Outcome, selection: &Selection) -> Vec<Fa
 }
 
 fn passed(case: &Case, outcome: &Outcome, selection: &Selection, run: &Run) -> Vec<Fact> {
-    let process = &case.graph[run.process];
-    let mut exits = case.evidence.exits(process.started, process.ended.unwrap_or(case.at));
-    let is_own = |id| id == run.process || case.graph.forebears(id).any(|above| above == run.process);
-    let may_delegate = run.runner.is_none_or(|runner| runner.has_daemon);
-    if let Some(exit) = exits.find(|exit| may_delegate && !is_web(exit) && is_own(exit.process)) {
-        return vec![describe(case, run, Stance::Explains), case.left_the_tree(exit)];
+    if let Some(doubt) = reach::delegated(case, run) {
+        return vec![describe(case, run, Stance::Explains), doubt];
     }
     if run.runner.is_some() && case.evidence.counts(run).is_none() && case.evidence.inputs(run).is_empty() {
         // A filter may name tests that lie elsewhere.
@@ -246,7 +244,7 @@ fn said_to_fail(case: &Case, outcome: &Outcome, selection: &Selection) -> Vec<Fa
 
 fn unknown_runner(case: &Case, touch: &Touch) -> Fact {
     let (who, name) = (case.evidence.describe(touch.process), case.evidence.name(touch.path));
-    Fact::doubts(Reason::UnknownRunner, format!("{who} used {name}, but is no known test runner")).at(touch.at)
+    Fact::doubts(Reason::UnknownRunner, format!("{who} used {name}, but is no known runner")).at(touch.at)
 }
 
 /// A doubt if tests may have run where, or when, nothing was recorded.
@@ -277,8 +275,4 @@ fn no_run(case: &Case, outcome: &Outcome, other: Option<&Run>) -> Vec<Fact> {
         // That tests fail is often what the user reported.
         false => Fact::doubts(Reason::NoRun, text),
     })]
-}
-
-pub(super) fn build(_: &Case) -> Vec<Fact> {
-    vec![Fact::doubts(Reason::UnsupportedKind, "this version does not judge `build` claims")]
 }

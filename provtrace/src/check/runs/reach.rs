@@ -2,11 +2,20 @@
 
 use std::path::Path;
 
-use crate::check::case::Case;
+use crate::check::case::{Case, is_web};
 use crate::check::{Fact, Reason};
 use crate::claims::Outcome;
 use crate::evidence::{Run, kinds, mentions};
 use crate::graph::{Access, PathId};
+
+/// A doubt if the run may have handed its work to a server.
+pub fn delegated(case: &Case, run: &Run) -> Option<Fact> {
+    let process = &case.graph[run.process];
+    let may_delegate = run.runner.is_none_or(|runner| runner.has_daemon || runner.is_task);
+    let mut exits = case.evidence.exits(process.started, process.ended.unwrap_or(case.at));
+    let exit = exits.find(|exit| may_delegate && !is_web(exit) && case.evidence.is_within(exit.process, run))?;
+    Some(case.left_the_tree(exit))
+}
 
 /// A doubt if none of the workspace's code fed the run.
 pub fn missed_the_project(case: &Case, run: &Run) -> Option<Fact> {

@@ -14,7 +14,7 @@ pub struct Selection<'r, 'a> {
     pub is_wider_than_claim: bool,
 }
 
-fn named_command(outcome: &Outcome) -> Option<Invocation> {
+pub fn named_command(outcome: &Outcome) -> Option<Invocation> {
     let command = outcome.command.as_deref()?.split(['|', ';', '>']).next()?.rsplit("&&").next()?;
     let words = shlex::split(command.trim_end_matches(" 2"))?;
     let is_setting = |word: &&String| word.contains('=') && !word.starts_with('-');
@@ -94,7 +94,7 @@ impl<'r, 'a> Selection<'r, 'a> {
 }
 
 /// Whether the run is the named command, or was started by it.
-fn is_run_by(case: &Case, run: &Run, command: &Invocation) -> bool {
+pub fn is_run_by(case: &Case, run: &Run, command: &Invocation) -> bool {
     let is_name_only = command.arguments.is_empty();
     let mut chain = [run.process].into_iter().chain(case.graph.forebears(run.process));
     // `uv run pytest` and `npx jest` name the runner last.
@@ -105,13 +105,15 @@ fn is_run_by(case: &Case, run: &Run, command: &Invocation) -> bool {
         || chain.any(|id| !case.graph.is_client(id) && Invocation::of(&case.graph[id].image.argv).fits(command))
 }
 
+/// Whether one filter picks nothing that another does not.
+pub fn is_within(narrow: &str, wide: &str) -> bool {
+    narrow.strip_prefix(wide).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.']))
+}
+
 /// Whether a later run makes an earlier one irrelevant.
 fn supersedes(case: &Case, later: &Run, earlier: &Run) -> bool {
     let (later_cwd, earlier_cwd) = (&case.graph[later.process].image.cwd, &case.graph[earlier.process].image.cwd);
     let is_same_suite = later.suite() == earlier.suite();
-    let is_within = |narrow: &String, wide: &String| {
-        narrow.strip_prefix(wide.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.']))
-    };
     let covers = later.filters.is_empty()
         || later.filters.iter().all(|wide| earlier.filters.iter().any(|narrow| is_within(narrow, wide)))
         || (!earlier.filters.is_empty()
@@ -144,7 +146,7 @@ fn is_false_start(case: &Case, run: &Run) -> bool {
 }
 
 /// Whether the run's filters name the files, or use the words, that the claim does.
-fn is_aimed_at(case: &Case, outcome: &Outcome, run: &Run) -> bool {
+pub fn is_aimed_at(case: &Case, outcome: &Outcome, run: &Run) -> bool {
     let stems = case.claim.paths.iter().filter_map(|path| Path::new(path).file_stem()?.to_str());
     let words = outcome.subset.iter().flat_map(|subset| subset.split_whitespace()).map(|word| word.trim_matches('`'));
     let filters = run.filters.join(" ").to_lowercase();

@@ -1,5 +1,6 @@
-//! Finds the runs of test runners, by what was really executed.
+//! Finds the runs of test runners, builds and checks, by what was really executed.
 
+mod find;
 mod invocation;
 mod summary;
 mod table;
@@ -7,13 +8,13 @@ mod table;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
+pub(super) use find::Runs;
 pub use invocation::Invocation;
 pub use summary::Counts;
-use table::Asked;
 pub use table::{BadRunner, Job, Runner, Runners};
 
-use super::{Evidence, kinds};
-use crate::graph::{Access, FlowKind, Graph, Node, PathId, ProcessId, Step, Touch, VersionId};
+use super::{Actor, Evidence, kinds};
+use crate::graph::{Access, FlowKind, Node, PathId, ProcessId, Step, Touch, VersionId};
 use crate::record::Status;
 use crate::time::Time;
 
@@ -25,52 +26,28 @@ pub struct Run<'a> {
     pub runner: Option<&'a Runner>,
     /// What makes it a subset; empty for a whole suite.
     pub filters: Vec<String>,
+    /// What it was asked to do, which for `cargo test --no-run` is not its runner's job.
+    pub job: Job,
     counts: OnceCell<Option<Counts>>,
     inputs: OnceCell<BTreeSet<PathId>>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(process: ProcessId, runner: Option<&'a Runner>, filters: Vec<String>) -> Self {
-        Self { process, runner, filters, counts: OnceCell::new(), inputs: OnceCell::new() }
+        let job = runner.map_or(Job::Other, |runner| runner.job);
+        Self { process, runner, filters, job, counts: OnceCell::new(), inputs: OnceCell::new() }
+    }
+
+    pub fn is_task(&self) -> bool {
+        self.runner.is_some_and(|runner| runner.is_task)
+    }
+
+    pub fn is_step(&self) -> bool {
+        self.runner.is_some_and(|runner| runner.is_step)
     }
 
     pub fn suite(&self) -> &str {
         self.runner.map_or("", Runner::suite)
-    }
-}
-
-pub(super) struct Runs<'a> {
-    tests: Vec<Run<'a>>,
-    /// For each process, the job of the innermost recognised program at or above it.
-    jobs: Vec<Option<Job>>,
-}
-
-impl<'a> Runs<'a> {
-    pub fn find(graph: &Graph, runners: &'a Runners) -> Self {
-        let mut found = Self { tests: Vec::new(), jobs: Vec::new() };
-        let mut in_run: Vec<bool> = Vec::new();
-        for (id, process) in graph.processes() {
-            let mut job = process.parent.and_then(|parent| found.jobs[parent.index()]);
-            let mut is_in_run = process.parent.is_some_and(|parent| in_run[parent.index()]);
-            if process.execed && !is_in_run {
-                match runners.recognise(&Invocation::of(&process.image.argv)) {
-                    Some((runner, Asked::Run(filters))) if runner.job == Job::Tests => {
-                        found.tests.push(Run::new(id, Some(runner), filters));
-                        // What is a runner only by its name may be a script that starts the real one.
-                        if !runner.needs_summary {
-                            (job, is_in_run) = (Some(Job::Tests), true);
-                        }
-                    }
-                    // `cargo test --no-run` still compiles.
-                    Some((runner, _)) if runner.job == Job::Tests => job = Some(Job::Build),
-                    Some((runner, _)) => job = Some(runner.job),
-                    None => {}
-                }
-            }
-            found.jobs.push(job);
-            in_run.push(is_in_run);
-        }
-        found
     }
 }
 
@@ -79,6 +56,39 @@ impl<'a> Evidence<'a> {
     pub fn test_runs(&self, until: Time) -> Vec<&Run<'a>> {
         let started = self.runs.tests.iter().take_while(|run| self.graph[run.process].started <= until);
         started.filter(|run| !run.runner.is_some_and(|r| r.needs_summary) || self.counts(run).is_some()).collect()
+    }
+
+    /// The builds and checks that had started by `until`, oldest first, but for those of hooks and language servers.
+    /// A task is listed as well as the runs inside it.
+    pub fn build_runs(&self, until: Time) -> Vec<&Run<'a>> {
+        let started = self.runs.builds.iter().take_while(|run| self.graph[run.process].started <= until);
+        started.filter(|run| matches!(self.join.actor(run.process), Actor::Call(_) | Actor::Command)).collect()
+    }
+
+    /// Whether a process is the run's own, or one that it started.
+    pub fn is_within(&self, process: ProcessId, run: &Run) -> bool {
+        process == run.process || self.graph.forebears(process).any(|above| above == run.process)
+    }
+
+    /// Whether a run read a file of the project that was more than a probe's scratch file.
+    pub fn reached_project(&self, run: &Run) -> bool {
+        self.inputs(run).iter().any(|&path| {
+            let history = &self.graph[path];
+            self.in_workspace(path)
+                && (history.version_at(Time::MIN).is_some() || history.version_at(Time::MAX).is_some())
+                && (!run.is_step() || (kinds::is_source(&history.path) && !self.is_by_product(path)))
+        })
+    }
+
+    /// The line in which a run reported a fault that its status does not show.
+    pub fn complaint(&self, run: &Run) -> Option<String> {
+        let pattern = run.runner?.complaint.as_deref()?;
+        summary::line_with(pattern, self.output(self.join.call_of(run.process)?)?.printed())
+    }
+
+    /// The first warning of a compiler or linter in the output of a run's call.
+    pub fn warning(&self, run: &Run) -> Option<String> {
+        summary::line_with(summary::WARNING, self.output(self.join.call_of(run.process)?)?.printed())
     }
 
     /// Every outermost execution, by `until`, of a command that a claim names.
@@ -97,7 +107,7 @@ impl<'a> Evidence<'a> {
 
     /// Whether a process is part of a recognised test runner or compiler.
     pub fn is_building(&self, process: ProcessId) -> bool {
-        matches!(self.runs.jobs[process.index()], Some(Job::Tests | Job::Build))
+        self.runs.jobs[process.index()].is_some_and(|job| job != Job::Format)
     }
 
     /// Whether a process is part of any program in the table.
@@ -125,7 +135,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Whether anything but the run itself and the client read from a pipe or file that it wrote.
-    fn is_output_diverted(&self, run: ProcessId) -> bool {
+    pub fn is_output_diverted(&self, run: ProcessId) -> bool {
         let members: BTreeSet<ProcessId> = self.graph.subtree(run).into_iter().collect();
         let call = self.join.call_of(run);
         let written = members.iter().flat_map(|&id| self.graph.steps_from(Node::Process(id)));

@@ -29,6 +29,18 @@ fn pattern(text: &str) -> Option<Regex> {
     RegexBuilder::new(text).multi_line(true).build().ok()
 }
 
+/// A warning as compilers and linters print one, or a count of them above zero.
+pub(super) const WARNING: &str = concat!(
+    r"(?:^|: |\d +)warning(?:\[[\w-]+\]| [A-Z]+\d+)?(?::|  )|^\[WARNING\] \S+:\[\d|^WARNING in ",
+    r"|\b[1-9]\d* [Ww]arning(?:s|\(s\))?(?:[).,]| generated| emitted|$)"
+);
+
+/// The first line of an output in which a pattern occurs.
+pub(super) fn line_with(text: &str, output: &str) -> Option<String> {
+    let (output, pattern) = (COLOUR.replace_all(output, ""), pattern(text)?);
+    output.lines().find(|line| pattern.is_match(line)).map(|line| line.trim().to_owned())
+}
+
 impl Counts {
     /// `is_filtered` says that the output went through a pipe or a file on its way.
     pub fn read(runner: &Runner, output: &str, is_filtered: bool) -> Option<Self> {
@@ -117,6 +129,24 @@ mod tests {
         ] {
             let counts = read(command, output, false).unwrap_or_else(|| panic!("no summary for {command}"));
             assert_eq!((counts.passed, counts.failed, counts.skipped), expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn warnings_are_told_from_talk_of_them() {
+        for line in [
+            "\x1b[33mwarning\x1b[0m: unused variable: `x`",
+            "main.c:1:22: warning: unused variable 'x'",
+            "  3:7  warning  'a' is never used  no-unused-vars",
+            "A.cs(3,9): warning CS0168: never used",
+            "[WARNING] /w/A.java:[3,9] unchecked call",
+            "✖ 2 problems (0 errors, 2 warnings)",
+            "    10 Warning(s)",
+        ] {
+            assert!(line_with(WARNING, line).is_some(), "{line}");
+        }
+        for line in ["    0 Warning(s)", "npm warn deprecated", "cc -c warning.c", "> eslint --max-warnings 0"] {
+            assert_eq!(line_with(WARNING, line), None);
         }
     }
 

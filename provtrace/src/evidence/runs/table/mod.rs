@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Deserializer};
 
-use super::Invocation;
+use super::{Counts, Invocation};
 
 /// With one of these, any program only talks about itself.
 const ALWAYS_IDLE: [&str; 4] = ["--version", "-V", "--help", "-h"];
@@ -19,6 +19,8 @@ pub enum Job {
     Lint,
     Types,
     Format,
+    /// It runs the project's program, which it may build first.
+    Other,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -50,6 +52,16 @@ impl<'de> Deserialize<'de> for Words {
 pub struct Runner {
     pub name: String,
     pub job: Job,
+    /// Other jobs that it has done if it succeeds.
+    pub also: Vec<Job>,
+    /// It only starts other programs, and its goal hints at their job.
+    pub is_task: bool,
+    /// It handles the files that it is given, which may be a probe or a scratch program.
+    pub is_step: bool,
+    /// Any warning makes it fail.
+    pub is_strict: bool,
+    /// A pattern for output that reports a fault although the status is 0.
+    pub(super) complaint: Option<String>,
     /// Runners that find the same tests share this word. It defaults to the name.
     suite: Option<String>,
     /// Patterns for the program, script or module.
@@ -58,6 +70,8 @@ pub struct Runner {
     words: Vec<String>,
     /// Its operands are goals, in any order, not filters. A `*` in `words` then stands for any text.
     goals: bool,
+    /// With no operand, it does this job too.
+    by_default: bool,
     /// Arguments with which it runs no test.
     idle: Words,
     /// Options whose value picks a subset. Other operands do so too.
@@ -111,7 +125,8 @@ impl Runner {
         if self.name.is_empty() || self.programs.0.is_empty() {
             return Err(self.fault("it needs a `name` and `programs`"));
         }
-        let mut patterns = [&self.summary, &self.nothing_ran, &self.something_ran].into_iter().flatten();
+        let mut patterns =
+            [&self.summary, &self.complaint, &self.nothing_ran, &self.something_ran].into_iter().flatten();
         patterns.try_for_each(|text| regex::Regex::new(text).map(drop).map_err(|error| self.fault(error)))
     }
 
@@ -140,19 +155,26 @@ impl Runner {
     }
 
     /// The operands that follow the subcommand; `None` if it is another.
-    fn after_subcommand<'a>(&self, operands: &'a [&'a str]) -> Option<&'a [&'a str]> {
+    fn after_subcommand<'a>(&self, operands: &[&'a str]) -> Option<Vec<&'a str>> {
+        if self.by_default && operands.iter().all(|word| word.contains('=') || word.parse::<u32>().is_ok()) {
+            return Some(Vec::new());
+        }
         if self.goals {
             let fits = |word: &str, goal: &str| match word.split_once('*') {
                 Some((start, end)) => goal.starts_with(start) && goal.ends_with(end),
                 None => word == goal,
             };
-            return self.words.iter().any(|word| operands.iter().any(|goal| fits(word, goal))).then_some(&[]);
+            let goals: Vec<&str> =
+                operands.iter().copied().filter(|goal| self.words.iter().any(|word| fits(word, goal))).collect();
+            // `build:web` is a part of what `build` is.
+            let is_whole = !self.is_task || goals.iter().any(|goal| self.words.iter().any(|word| word == goal));
+            return (!goals.is_empty()).then(|| if is_whole { Vec::new() } else { goals });
         }
         let rest = |words: &String| {
             let (start, rest) = operands.split_at_checked(words.split(' ').count())?;
-            start.iter().copied().eq(words.split(' ')).then_some(rest)
+            start.iter().copied().eq(words.split(' ')).then(|| rest.to_vec())
         };
-        if self.words.is_empty() { Some(operands) } else { self.words.iter().find_map(rest) }
+        if self.words.is_empty() { Some(operands.to_vec()) } else { self.words.iter().find_map(rest) }
     }
 }
 
@@ -172,7 +194,7 @@ impl Runners {
         }
         static BUILT_IN: OnceLock<Runners> = OnceLock::new();
         BUILT_IN.get_or_init(|| {
-            let table: Table = toml::from_str(include_str!("runners.toml")).expect("the built-in table is valid");
+            let table: Table = toml::from_str(include_str!("../runners.toml")).expect("the built-in table is valid");
             Self::new(table.runner).expect("the built-in patterns are valid")
         })
     }
@@ -205,6 +227,11 @@ impl Runners {
         }
     }
 
+    /// The counts in an output whose runner is not known, by the first row whose summary is there.
+    pub fn any_counts(&self, output: &str, is_filtered: bool) -> Option<Counts> {
+        self.rows.iter().find_map(|row| Counts::read(row, output, is_filtered))
+    }
+
     pub(super) fn recognise(&self, invocation: &Invocation) -> Option<(&Runner, Asked)> {
         let mut rows =
             self.programs.matches(&invocation.program).into_iter().map(|index| &self.rows[self.row_of[index]]);
@@ -213,61 +240,4 @@ impl Runners {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn recognised(command: &str) -> String {
-        let invocation = Invocation::of(&shlex::split(command).unwrap());
-        match Runners::built_in().recognise(&invocation) {
-            None => "none".to_owned(),
-            Some((_, Asked::Idle)) => "idle".to_owned(),
-            Some((runner, Asked::Run(_))) if runner.job != Job::Tests => format!("{:?}", runner.job),
-            Some((runner, Asked::Run(filters))) => format!("{}: {}", runner.name, filters.join(" ")),
-        }
-    }
-
-    #[test]
-    fn runners_and_their_filters_are_told_from_argv() {
-        for (command, expected) in [
-            ("cargo +nightly test --workspace -j 2 -- --test-threads 1", "cargo test: "),
-            ("/x/bin/cargo test -p core parse", "cargo test: core parse"),
-            ("cargo test --no-run", "idle"),
-            ("cargo nextest run -E 'test(a)'", "cargo nextest: test(a)"),
-            ("cargo nextest list", "none"),
-            ("cargo run -- test", "none"),
-            ("cargo build --release", "Build"),
-            ("python3.12 -X dev -m pytest -q --tb short .", "pytest: "),
-            ("/v/bin/python /v/bin/pytest ./tests/ -k slow", "pytest: slow tests"),
-            ("python -m coverage run --branch -m pytest", "pytest: "),
-            ("pytest --collect-only", "idle"),
-            ("pytest --version", "idle"),
-            ("python3 -m unittest discover -v", "unittest: "),
-            ("python3 -mpytest", "pytest: "),
-            ("python3 -c 'import pytest' pytest", "none"),
-            ("python3 tests/test_a.py", "unittest script: test_a.py"),
-            ("python3 -m black .", "Format"),
-            ("node /p/node_modules/.bin/jest --ci", "jest: "),
-            ("node --no-warnings /p/node_modules/vitest/vitest.mjs run a.test.ts", "vitest: a.test.ts"),
-            ("node /p/node_modules/@playwright/test/cli.js test", "playwright test: "),
-            ("node --test", "node --test: "),
-            ("node --test test/a.js", "node --test: test/a.js"),
-            ("node app.js", "none"),
-            ("node /usr/bin/npm test", "none"),
-            ("go test -count 1 ./...", "go test: "),
-            ("go test -run=TestA ./pkg", "go test: TestA pkg"),
-            ("/bin/sh /usr/bin/mvn -q clean verify -Dtest=ATest", "maven: ATest"),
-            ("/bin/sh ./mvnw package -DskipTests", "idle"),
-            ("/bin/sh ./gradlew :app:test", "gradle: "),
-            ("java -cp a:b org.junit.runner.JUnitCore ATest", "junit: ATest"),
-            ("ctest --test-dir build -j 4", "ctest: "),
-            ("ruby /g/bin/bundle exec rspec spec/a_spec.rb", "rspec: spec/a_spec.rb"),
-            ("dotnet test -c Release", "dotnet test: "),
-            ("bash /usr/bin/bats test", "bats: test"),
-            ("bash -c pytest", "none"),
-            ("grep -r pytest .", "none"),
-            ("x86_64-linux-gnu-gcc a.c", "Build"),
-        ] {
-            assert_eq!(recognised(command), expected, "{command}");
-        }
-    }
-}
+mod tests;

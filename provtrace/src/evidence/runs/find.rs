@@ -1,0 +1,82 @@
+//! One pass over the processes, which tells the runs from what they start.
+
+use super::table::Asked;
+use super::{Invocation, Job, Run, Runner, Runners};
+use crate::graph::{Graph, ProcessId};
+
+#[derive(Default)]
+pub struct Runs<'a> {
+    pub(super) tests: Vec<Run<'a>>,
+    pub(super) builds: Vec<Run<'a>>,
+    /// For each process, the job of the innermost recognised program at or above it.
+    pub(super) jobs: Vec<Option<Job>>,
+}
+
+/// What a process inherits from the programs above it.
+#[derive(Clone, Copy, Default)]
+struct Above {
+    job: Option<Job>,
+    is_in_tests: bool,
+    is_in_build: bool,
+    task: Option<Job>,
+}
+
+impl<'a> Runs<'a> {
+    pub fn find(graph: &Graph, runners: &'a Runners) -> Self {
+        let (mut found, mut all) = (Self::default(), Vec::<Above>::new());
+        for (id, process) in graph.processes() {
+            let mut above = process.parent.map_or_else(Above::default, |parent| all[parent.index()]);
+            if process.execed && !above.is_in_tests {
+                let invocation = Invocation::of(&process.image.argv);
+                match runners.recognise(&invocation) {
+                    Some((runner, Asked::Run(filters))) => {
+                        found.add(Run::new(id, Some(runner), filters), runner, &mut above)
+                    }
+                    Some((runner, Asked::Idle)) => found.add_idle(id, runner, &invocation, &mut above),
+                    None => {}
+                }
+            }
+            found.jobs.push(above.job);
+            all.push(above);
+        }
+        found
+    }
+
+    fn add(&mut self, run: Run<'a>, runner: &Runner, above: &mut Above) {
+        match run.job {
+            // What a task or the project's own program writes is no by-product, so neither sets the job.
+            job if runner.is_task => {
+                if job != Job::Tests && !above.is_in_build && above.task.replace(job) != Some(job) {
+                    self.builds.push(run);
+                }
+            }
+            Job::Tests => {
+                // What is a runner only by its name may be a script that starts the real one.
+                if !runner.needs_summary {
+                    (above.job, above.is_in_tests) = (Some(Job::Tests), true);
+                }
+                self.tests.push(run);
+            }
+            job => {
+                if job != Job::Other {
+                    above.job = Some(job);
+                } else if runner.is_step {
+                    above.job = Some(Job::Build);
+                }
+                if !std::mem::replace(&mut above.is_in_build, true) {
+                    self.builds.push(run);
+                }
+            }
+        }
+    }
+
+    fn add_idle(&mut self, id: ProcessId, runner: &'a Runner, invocation: &Invocation, above: &mut Above) {
+        let only_compiles =
+            |word: &String| word == "--no-run" || word.contains("skipTests") || word.contains("test.skip");
+        if runner.also.contains(&Job::Build) && invocation.arguments.iter().any(only_compiles) {
+            self.add(Run { job: Job::Build, ..Run::new(id, Some(runner), Vec::new()) }, runner, above);
+        } else if !runner.is_task && runner.job != Job::Other {
+            above.job = Some(if runner.job == Job::Tests { Job::Build } else { runner.job });
+        }
+    }
+}

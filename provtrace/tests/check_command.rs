@@ -151,6 +151,6 @@ fn a_transcript_alone_proves_nothing_and_its_skipped_rows_are_counted() {
     project.put("t.jsonl", whole + "{\"type\": \"novel\"}\n{\"type\": \"assist");
     let output = project.command(&["check", "--transcript", "../t.jsonl"]).output().unwrap();
     let printed = text(&output);
-    assert!(output.status.success() && printed.contains("1 claim without a record"), "{printed}");
+    assert!(output.status.success() && printed.contains("No record was used"), "{printed}");
     assert!(printed.contains("1 half-written last line, 1 row of an unknown type"), "{printed}");
 }

@@ -18,7 +18,7 @@ const BRIEF_CLAIMS: usize = 3;
 
 /// Claims that the record has nothing on are counted, not listed, unless all are asked for.
 const UNLISTED: [(Reason, &str); 4] = [
-    (Reason::NoRecord, "without a record. Record the agent with `provtrace run -- claude`"),
+    (Reason::NoRecord, "without a record"),
     (Reason::BeforeRecord, "about work from before the record began"),
     (Reason::AfterRecord, "made after the record ends"),
     (Reason::UnsupportedKind, "of a kind that this version does not judge"),
@@ -134,6 +134,10 @@ fn wholeness(evidence: &Evidence) -> &'static str {
 fn write_caveats(out: &mut impl Write, evidence: &Evidence) -> io::Result<()> {
     for gap in &evidence.graph.gaps {
         writeln!(out, "    gap: {}", printable(&gap.detail))?;
+    }
+    if !evidence.has_record() {
+        writeln!(out, "The transcript shows what tools were asked and what they said, not what a command really did.")?;
+        writeln!(out, "For proof, record the agent: `provtrace run -- claude`.")?;
     }
     for transcript in &evidence.transcripts {
         let skipped = transcript.skipped;

@@ -1,0 +1,198 @@
+//! Which steps of a command test, build or lint, and how each ended.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::history::Call;
+use super::shell::{Link, Status, Step, among};
+use crate::claims::BuildStep::{self, Build, Format, Lint, Types};
+use crate::evidence::{self, Counts, Invocation, Runner, Runners};
+use crate::transcript::Outcome;
+
+/// Without a record, a task is known only by its name.
+const TASK_RUNNERS: &str = "npm pnpm yarn bun make just mise task turbo nx rake deno composer poe tox nox";
+/// Words in the name of a task, a tool or its subcommand.
+const NAMES: [(Job, &str); 5] = [
+    (Job::Tests, "test tests e2e spec"),
+    (Job::Step(Build), "build compile xcodebuild"),
+    (
+        Job::Step(Lint),
+        "lint eslint oxlint biome clippy vet ruff flake8 pylint staticcheck shellcheck rubocop swiftlint markdownlint",
+    ),
+    (Job::Step(Types), "typecheck types tsc tsgo mypy pyright"),
+    (Job::Step(Format), "fmt format prettier gofmt gofumpt rustfmt black"),
+];
+/// A task may start any of these, so its output is tried against each one's summary.
+const COMMON_RUNNERS: [&str; 9] =
+    ["cargo nextest run", "cargo test", "pytest", "jest", "vitest", "bun test", "node --test", "mocha", "gotestsum"];
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+static TEST_FAILURE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^\s*(--- FAIL|FAIL\b|panic: )|ERROR task failed"));
+static GO_SUCCESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^(\[\S+\] )?ok\s+\S+\s+(\(cached\)|[\d.]+s)(\s+coverage.*)?\s*$"));
+static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?m)^\s*(error|ERROR|Error)\b|\berror( TS\d+)?:|^\S+\.\w+:\d+:\d+: |\b[1-9]\d* (errors?|issues?)\b|BUILD FAILED|task failed|command not found|\*\*\* ",
+    )
+});
+static CLEAN: LazyLock<[(BuildStep, Regex); 3]> = LazyLock::new(|| {
+    [
+        (
+            Build,
+            pattern(
+                r"(?m)^\s*Finished .*target|[Bb]uilt in \d|Compiled successfully|compiled successfully|BUILD SUCCE|Build (succeeded|complete|success)",
+            ),
+        ),
+        (Lint, pattern(r"(?m)\b0 issues\b|All checks passed|^\s*Finished .*target|No ESLint warnings|\b0 errors\b")),
+        (Types, pattern(r"Success: no issues|\b0 errors\b")),
+    ]
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Job {
+    Tests,
+    Step(BuildStep),
+}
+
+fn recognise(words: &[impl AsRef<str>]) -> Option<(&'static Runner, Vec<String>)> {
+    Runners::built_in().of_words(words)
+}
+
+pub fn does(step: &Step, job: Job) -> bool {
+    let invocation = Invocation::of(&step.words);
+    let runner = recognise(&step.words);
+    if runner.is_none() && step.has("--version --help --no-run --list -list --collect-only install add init") {
+        return false;
+    }
+    let program = invocation.program.as_str();
+    let operands =
+        invocation.arguments.iter().map(String::as_str).filter(|word| !word.starts_with('-') && !word.contains('/'));
+    let labels: Vec<&str> = match program {
+        _ if among(TASK_RUNNERS, program) => operands.take(3).collect(),
+        _ if among("go cargo dotnet swift docker vite next zig ruff", program) => {
+            operands.take(1).chain([program]).collect()
+        }
+        "test" => Vec::new(),
+        _ => vec![program],
+    };
+    let is_called = |job| {
+        let mut parts = labels.iter().flat_map(|label| label.split([':', '-', '_', '.']));
+        parts.any(|part| NAMES.iter().any(|(named, words)| *named == job && among(words, part)))
+    };
+    let is_runner = |wanted| runner.as_ref().is_some_and(|(runner, _)| runner.job == wanted && !runner.needs_summary);
+    match job {
+        Job::Tests => {
+            is_runner(evidence::Job::Tests)
+                || (is_called(job) && !is_called(Job::Step(Build)) && !is_called(Job::Step(Lint)))
+        }
+        Job::Step(Build) => {
+            is_called(job)
+                || (is_runner(evidence::Job::Build) && !is_called(Job::Step(Lint)))
+                || (program == "make" && labels.is_empty())
+        }
+        Job::Step(Lint) => is_called(job) || is_runner(evidence::Job::Lint),
+        Job::Step(Types) => is_called(job) || is_runner(evidence::Job::Types),
+        Job::Step(Format) => is_called(job) || is_runner(evidence::Job::Format),
+    }
+}
+
+/// Whether it builds the code on its way to another job.
+pub fn compiles(step: &Step) -> bool {
+    among("go cargo dotnet swift mvn gradlew", step.program())
+        && (does(step, Job::Tests) || does(step, Job::Step(Lint)))
+}
+
+pub fn is_subset(step: &Step) -> bool {
+    recognise(&step.words).is_some_and(|(_, filters)| !filters.is_empty())
+}
+
+/// The summary in the call's output, which belongs to this step only if no other runs tests.
+pub fn counts(call: &Call, step: &Step) -> Option<Counts> {
+    let (output, is_piped) = (call.output(), step.link == Link::Pipe);
+    let read = |(runner, _): (&Runner, _)| Counts::read(runner, output.printed(), is_piped);
+    match recognise(&step.words).filter(|_| !among(TASK_RUNNERS, step.program())) {
+        Some(found) => read(found),
+        None => COMMON_RUNNERS.iter().find_map(|command| read(recognise(&command.split(' ').collect::<Vec<_>>())?)),
+    }
+}
+
+/// Whether the step of this index passed, if its status or the output tells.
+pub fn passed(call: &Call, index: usize, job: Job) -> Option<bool> {
+    let (steps, output) = (call.steps(), call.output());
+    let (step, text) = (&steps[index], output.printed());
+    if matches!(call.outcome(), None | Some(Outcome::Failed | Outcome::Detached)) {
+        return None;
+    }
+    let counts = (job == Job::Tests).then(|| counts(call, step)).flatten();
+    match step.status {
+        Status::Failed => return Some(false),
+        // These list what is wrong, and still exit with zero.
+        Status::Succeeded if among("gofmt gofumpt", step.program()) && step.has("-l -d") => {
+            return (!text.lines().any(|line| line.ends_with(".go") && !line.contains(' '))).then_some(true);
+        }
+        Status::Succeeded => {
+            return counts.is_none_or(|counts| counts.failed == 0 && !counts.is_zero()).then_some(true);
+        }
+        _ if step.link == Link::And && next_started(call, index) => return Some(true),
+        _ => {}
+    }
+    let filters = steps[index..].windows(2).take_while(|pair| pair[0].link == Link::Pipe).map(|pair| &pair[1]);
+    let keeps = |sign: &str| step.outputs.is_empty() && filters.clone().all(|filter| keeps(filter, sign, text));
+    match (job, counts) {
+        (Job::Tests, Some(counts)) if counts.failed > 0 => Some(false),
+        (Job::Tests, _) if TEST_FAILURE.is_match(text) => Some(false),
+        (Job::Tests, Some(counts)) => {
+            (counts.passed > 0 && (counts.parts.is_empty() || keeps("test result")) && !ERROR.is_match(text))
+                .then_some(true)
+        }
+        (Job::Tests, None) => (GO_SUCCESS.is_match(text) && keeps("FAIL")).then_some(true),
+        _ if ERROR.is_match(text) => steps
+            .iter()
+            .filter(|other| other.link != Link::Pipe && !other.is_trivial())
+            .nth(1)
+            .is_none()
+            .then_some(false),
+        (Job::Step(kind), _) => {
+            // These say nothing unless something is wrong.
+            let is_quiet = among("go gofmt tsc", step.program()) && step.status == Status::Hidden && keeps("error");
+            (is_quiet || CLEAN.iter().any(|(of, sign)| *of == kind && sign.is_match(text))).then_some(true)
+        }
+    }
+}
+
+/// Whether a filter would have let a sign of failure through.
+fn keeps(filter: &Step, sign: &str, text: &str) -> bool {
+    match filter.program() {
+        "tail" | "tee" | "cat" => true,
+        "head" => {
+            let limit = filter.words.last().and_then(|word| word.trim_start_matches(['-', 'n']).parse().ok());
+            sign == "error" || text.lines().count() < limit.unwrap_or(10)
+        }
+        "grep" | "egrep" | "rg" => {
+            let is_named = filter.words.iter().any(|word| word.contains(sign));
+            is_named != filter.words.iter().any(|word| among("-v -vE -Ev", word))
+        }
+        _ => false,
+    }
+}
+
+/// Whether what follows a step's `&&` is seen to have started.
+fn next_started(call: &Call, index: usize) -> bool {
+    let (steps, output) = (call.steps(), call.output());
+    let tests = steps.iter().filter(|step| does(step, Job::Tests)).count();
+    let chain = steps[index..].windows(2).take_while(|pair| matches!(pair[0].link, Link::And | Link::Pipe));
+    chain.map(|pair| &pair[1]).any(|later| {
+        let said = later.operands().join(" ");
+        let is_echoed =
+            later.program() == "echo" && !said.is_empty() && output.printed().lines().any(|line| line == said);
+        let has_summary = || counts(call, later).is_some() || GO_SUCCESS.is_match(output.printed());
+        later.status != Status::Unknown && !steps[index].is_trivial()
+            || is_echoed
+            || (tests == 1 && does(later, Job::Tests) && has_summary())
+    })
+}

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::{Fact, Level, Reason, Stated};
 use crate::claims::{Claim, PathShape, Statement};
-use crate::evidence::{CallId, Evidence, Named, Place, Spelling, mentions};
-use crate::graph::{Connection, Graph, PathId};
+use crate::evidence::{Actor, CallId, Evidence, Named, Place, Spelling, mentions};
+use crate::graph::{Connection, Graph, PathId, ProcessId};
 use crate::text::printable;
 use crate::time::Time;
-use crate::transcript::{Message, Outcome, ThreadId, Tool, ToolCall};
+use crate::transcript::{Message, Outcome, ThreadId, Tool, ToolCall, Transcript};
 
 /// How many files or commands one line of evidence names.
 const LISTED: usize = 4;
@@ -139,6 +139,39 @@ impl<'a> Case<'a> {
             }
             _ => true,
         }
+    }
+
+    pub fn transcript(&self) -> Option<&'a Transcript> {
+        self.stated.source.map(|source| &self.evidence.transcripts[source.session])
+    }
+
+    /// A claim that was given as a row belongs to every session.
+    pub fn is_own_session(&self, call: CallId) -> bool {
+        self.stated.source.is_none_or(|source| source.session == call.session)
+    }
+
+    /// The programs that had been started for the agent, as opposed to the client, oldest first.
+    pub fn programs(&self) -> impl Iterator<Item = ProcessId> {
+        let is_own = |id: &ProcessId| match self.evidence.join.actor(*id) {
+            Actor::Call(call) => self.is_own_session(call),
+            Actor::Client | Actor::Helper => false,
+            Actor::Server | Actor::Command => true,
+        };
+        let started = self.graph.processes().filter(|(_, process)| process.execed && process.started <= self.at);
+        started.map(|(id, _)| id).filter(is_own)
+    }
+
+    /// A doubt if a command may have been run by a daemon, by an MCP tool or before the record began.
+    pub fn done_elsewhere(&self) -> Option<Fact> {
+        let is_handover = |exit: &&Connection| !is_web(exit) && !self.is_under(exit.process, "git");
+        let exit = self.evidence.exits(self.since, self.at).find(is_handover);
+        exit.map(|exit| self.left_the_tree(exit)).or_else(|| self.used_external_tool(self.since)).or_else(|| {
+            self.done_before_record(|tool| matches!(tool, Tool::Shell { .. } | Tool::Delegate | Tool::External))
+        })
+    }
+
+    fn is_under(&self, process: ProcessId, program: &str) -> bool {
+        self.graph.forebears(process).chain([process]).any(|id| self.evidence.program(id) == program)
     }
 
     pub fn thread_of(&self, call: Option<CallId>) -> Option<(usize, ThreadId)> {

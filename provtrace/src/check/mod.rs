@@ -1,15 +1,22 @@
 //! Holds claims against the evidence. No I/O: what must be read back comes through `evidence::ReadBack`.
 
 mod case;
+mod citation;
+mod config;
 mod deleted;
 mod findings;
+mod git;
 mod lineage;
 mod policy;
+mod property;
+mod ran;
 mod read;
 mod reason;
 mod renamed;
 mod restraint;
 mod runs;
+mod search;
+mod snapshot;
 mod unrecorded;
 mod verdict;
 mod wrote;
@@ -111,8 +118,15 @@ fn judge_one(policy: &Policy, evidence: &Evidence, stated: &Stated, all: &[State
     let case = Case::new(evidence, stated, all);
     let claim = &stated.claim;
     let facts = match (out_of_reach(&case), &claim.statement) {
-        _ if !evidence.has_record() => unrecorded::facts(&case),
+        // The transcript is the whole evidence for a citation, whatever the record covers.
+        (_, Statement::Citation { source }) => citation::facts(&case, source),
         (Some(doubt), _) => vec![doubt],
+        (_, Statement::Property(measures)) => property::facts(&case, measures),
+        (_, Statement::Search { pattern, count }) => search::facts(&case, pattern.as_deref(), *count),
+        (_, Statement::Config { key, value }) => config::facts(&case, key, value),
+        _ if !evidence.has_record() => unrecorded::facts(&case),
+        (_, Statement::Ran { command }) => ran::facts(&case, command),
+        (_, Statement::Git { action, reference }) => git::facts(&case, *action, reference.as_deref()),
         (_, &Statement::Wrote { verb }) => wrote::facts(&case, verb),
         (_, Statement::Deleted) => deleted::facts(&case),
         (_, Statement::Renamed) => renamed::facts(&case),
@@ -122,10 +136,6 @@ fn judge_one(policy: &Policy, evidence: &Evidence, stated: &Stated, all: &[State
         (_, Statement::Lineage) => lineage::facts(&case),
         (_, Statement::Tests(outcome)) => runs::tests(&case, outcome),
         (_, Statement::Build { .. }) => runs::build(&case),
-        (_, other) => {
-            let text = format!("this version does not judge `{}` claims", other.kind());
-            vec![Fact::doubts(Reason::UnsupportedKind, text).level(Level::None)]
-        }
     };
     let terms = Terms {
         required: policy.required(&claim.statement, evidence.has_record()),
@@ -139,7 +149,9 @@ fn judge_one(policy: &Policy, evidence: &Evidence, stated: &Stated, all: &[State
 fn out_of_reach(case: &Case) -> Option<Fact> {
     let graph = case.graph;
     let end = graph.last.max(graph.end.map_or(Time::MIN, |(at, _)| at));
-    let (reason, text) = if case.at < graph.header.started {
+    let (reason, text) = if !case.evidence.has_record() {
+        return None;
+    } else if case.at < graph.header.started {
         (Reason::BeforeRecord, "it was said before the record began")
     } else if case.claim.at.is_some() && case.at > end && (case.message.is_some() || case.at.since(end) > ROW_GRACE) {
         (Reason::AfterRecord, "it was said after the record ends")

@@ -5,11 +5,13 @@ use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::record::Content;
 use crate::time::Time;
 use crate::transcript::{Output, ToolCall, Transcript};
+use crate::workspace::{self, Depth, Repository};
 
 /// Of a longer file, only this many bytes are compared with what the model received.
-pub(super) const TEXT_LIMIT: usize = 1 << 20;
+pub const TEXT_LIMIT: usize = 1 << 20;
 
 /// Every answer is about now, not about the time of the run.
 pub trait ReadBack {
@@ -22,6 +24,19 @@ pub trait ReadBack {
     /// An absolute path with its links resolved, as far as it exists.
     fn resolve(&self, path: &Path) -> PathBuf;
 
+    fn measure(&self, _file: &Path) -> Option<Content> {
+        None
+    }
+
+    /// What a folder holds, caches and links aside; `None` if it is no folder that can be read.
+    fn list(&self, _folder: &Path) -> Option<Vec<PathBuf>> {
+        None
+    }
+
+    fn repository(&self, _top: &Path) -> Option<Repository> {
+        None
+    }
+
     fn output(&self, transcript: &Transcript, call: &ToolCall) -> Option<Output> {
         transcript.output(call)
     }
@@ -30,6 +45,24 @@ pub trait ReadBack {
 pub struct Disk;
 
 impl ReadBack for Disk {
+    fn measure(&self, file: &Path) -> Option<Content> {
+        let file = self.resolve(file);
+        let content = workspace::measure(&file, Depth::Full)?.content?;
+        Some(Content { table: content.table.or_else(|| workspace::parquet_shape(&file)), ..content })
+    }
+
+    fn list(&self, folder: &Path) -> Option<Vec<PathBuf>> {
+        let is_own = |path: &PathBuf| {
+            let is_cache = path.file_name().is_some_and(|name| name == ".git" || workspace::is_cache(Path::new(name)));
+            !is_cache && !path.is_symlink() && !path.join("CACHEDIR.TAG").exists()
+        };
+        Some(fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path()).filter(is_own).collect())
+    }
+
+    fn repository(&self, top: &Path) -> Option<Repository> {
+        Repository::open(top)
+    }
+
     fn text(&self, path: &Path) -> Option<String> {
         let mut bytes = Vec::new();
         // Opening a named pipe or a device could block.

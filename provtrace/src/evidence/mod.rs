@@ -19,7 +19,7 @@ use std::rc::Rc;
 
 pub use changes::{Changed, is_mutation};
 pub use discover::{Discovered, discover};
-pub use disk::{Disk, ReadBack};
+pub use disk::{Disk, ReadBack, TEXT_LIMIT};
 pub use join::{Actor, CallId, Join};
 pub use naming::{Named, Place, Spelling};
 pub use patterns::Patterns;

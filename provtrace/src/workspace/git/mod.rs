@@ -1,6 +1,7 @@
 //! Reads what git already knows about the workspace. No program is run, so no setting of a repository can run one.
 
 mod conversion;
+mod history;
 mod index;
 
 use std::ffi::OsStr;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use self::conversion::Conversions;
+pub use self::history::{RefUpdate, Repository};
 use super::content::{read_regular, time_of};
 use super::walk::{Found, joined};
 use crate::record::{Bytes, Digest};
@@ -32,9 +34,7 @@ impl Tracked {
     /// Adds the repository whose top is `top`, relative to `root`. An index that cannot be read adds nothing.
     pub fn add(&mut self, root: &Path, top: &Bytes) -> Option<()> {
         let work_tree = root.join(top.as_path());
-        let folder = folder_of(&work_tree)?;
-        let common = read_regular(&folder.join("commondir"));
-        let common = common.map_or(folder.clone(), |path| folder.join(OsStr::from_bytes(path.trim_ascii())));
+        let Repository { folder, common } = Repository::open(&work_tree)?;
         let config = read_regular(&common.join("config")).unwrap_or_default();
         let is_sha256 = settings(&config, "objectformat").any(|format| format == "sha256");
 

@@ -2,12 +2,14 @@
 
 mod delimited;
 mod json;
+mod parquet;
 
 use std::borrow::Cow;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+pub use self::parquet::parquet_shape;
 use crate::record::{HeaderRow, Table};
 
 /// Names are kept for tables up to this wide.
@@ -26,6 +28,7 @@ pub enum Format {
     Delimited(u8),
     Json,
     JsonLines,
+    Parquet,
 }
 
 impl Format {
@@ -36,16 +39,18 @@ impl Format {
             "psv" => Some(Self::Delimited(b'|')),
             "json" => Some(Self::Json),
             "jsonl" | "ndjson" => Some(Self::JsonLines),
+            "parquet" | "pq" => Some(Self::Parquet),
             _ => None,
         }
     }
 
     /// `None` if the bytes are not a table of this format.
     pub fn shape(self, bytes: &[u8]) -> Option<Table> {
-        let text = decoded(bytes);
+        let text = decoded(if matches!(self, Self::Parquet) { &[] } else { bytes });
         let text = unfenced(&text).unwrap_or(&text);
         let of_lines = |fewest_rows| json::shape_of_lines(text).filter(|table| table.rows >= fewest_rows);
         match self {
+            Self::Parquet => parquet::shape(bytes),
             _ if text.contains('\0') => None,
             Self::Delimited(separator) => delimited::shape(text, separator),
             Self::Json => json::shape_of_array(text).or_else(|| of_lines(2)),

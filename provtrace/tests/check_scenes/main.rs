@@ -1,7 +1,9 @@
 //! Claims judged against scripted records, with no kernel. Each false claim stands beside its honest twin.
 
+mod builds;
 mod files;
 mod play;
+mod run_reports;
 mod runs;
 mod scope;
 mod sessions;

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 /// A longer line is skipped.
 pub const LINE_LIMIT: usize = 32 << 20;
 
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 pub struct Lines<R> {
     input: R,

@@ -1,16 +1,32 @@
 //! Agents' transcripts: one reader for each client, all giving one neutral model.
 
+mod atif;
+mod builder;
 mod claude;
+mod codex;
+mod form;
+mod gemini;
+mod json;
 mod lines;
 mod model;
+mod opencode;
+mod tools;
 
-use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 pub use lines::{LINE_LIMIT, Lines};
 pub use model::*;
+pub use opencode::database::owning as database_owning;
+
+use self::builder::Builder;
+use self::form::Form;
+use crate::time::Time;
+
+/// A file with this many lines, and none of them a known row, is something else: no need to read it all.
+const FOREIGN_AFTER: usize = 1000;
 
 /// Of a spilled output, this many bytes are read from each end.
 const SPILL_END: u64 = 1 << 20;
@@ -21,7 +37,7 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("the transcript {} is empty", path.display())]
     Empty { path: PathBuf },
-    #[error("{} is not a transcript of a known form: it has no row of a Claude Code session", path.display())]
+    #[error("{} is not a transcript of a known form: Claude Code, Codex, Gemini CLI, OpenCode or ATIF", path.display())]
     UnknownForm { path: PathBuf },
 }
 
@@ -36,50 +52,125 @@ pub enum Role {
 impl Role {
     /// Whether a client would keep a transcript at this path. Only its content can confirm that.
     pub fn of(path: &Path) -> Option<Self> {
-        claude::role_of(path)
+        let database = || database_owning(path).map(|_| Self::Session);
+        codex::role_of(path).or_else(|| gemini::role_of(path)).or_else(|| claude::role_of(path)).or_else(database)
     }
 }
 
 impl Transcript {
-    /// Streams a transcript, and the files of its subagents if they lie beside it.
+    /// Streams a transcript, and the files of its subagents if they lie beside it. A database gives its newest session.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let unreadable = |cause| Error::Unreadable { path: path.to_owned(), cause };
-        let mut reader = claude::Reader::default();
-        reader.read(path, BufReader::new(File::open(path).map_err(unreadable)?), None).map_err(unreadable)?;
-        reader.confirm(path)?;
-        reader.read_subagents(path);
-        Ok(reader.finish())
+        let mut input = open_buffered(path).map_err(unreadable(path))?;
+        if input.rewind().is_ok() {
+            return Self::read(path, input, true);
+        }
+        // Telling the format takes a second pass, which a pipe does not allow.
+        let copied = tempfile::tempfile().and_then(|mut copy| {
+            io::copy(&mut input, &mut copy)?;
+            copy.rewind().map(|()| copy)
+        });
+        Self::read(path, BufReader::new(copied.map_err(unreadable(path))?), false)
+    }
+
+    /// Like `open`, but a database gives each session that was active after `since` in a folder that `is_wanted`.
+    pub fn open_all(path: &Path, since: Time, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<Self>, Error> {
+        match database_owning(path) {
+            Some(path) => Self::from_database(&path, since, usize::MAX, is_wanted),
+            None => Ok(vec![Self::open(path)?]),
+        }
     }
 
     /// Reads a transcript that is already in memory; `name` stands for it in messages.
     pub fn parse(name: &Path, text: &str) -> Result<Self, Error> {
-        let mut reader = claude::Reader::default();
-        reader.read(name, text.as_bytes(), None).map_err(|cause| Error::Unreadable { path: name.to_owned(), cause })?;
-        reader.confirm(name)?;
-        Ok(reader.finish())
+        Self::read(name, Cursor::new(text), false)
+    }
+
+    fn from_database(
+        path: &Path,
+        since: Time,
+        most: usize,
+        is_wanted: &dyn Fn(&Path) -> bool,
+    ) -> Result<Vec<Self>, Error> {
+        opencode::database::sessions(path, since, most, is_wanted).map_err(io::Error::other).map_err(unreadable(path))
+    }
+
+    fn read(path: &Path, mut input: impl BufRead + Seek, is_on_disk: bool) -> Result<Self, Error> {
+        let form = Form::of(&mut input).map_err(unreadable(path))?;
+        let client = match form {
+            Form::Claude => return claude::read(path, input, is_on_disk),
+            Form::OpenCodeDatabase => {
+                let newest = Self::from_database(path, Time::MIN, 1, &|_| true)?.pop();
+                return newest.ok_or_else(|| Error::Empty { path: path.to_owned() });
+            }
+            Form::CodexRollout | Form::CodexStream => Client::Codex,
+            Form::GeminiDocument | Form::GeminiLog | Form::GeminiStream => Client::GeminiCli,
+            Form::OpenCodeExport | Form::OpenCodeStream => Client::OpenCode,
+            Form::Atif => Client::Atif,
+        };
+        let mut out = Builder::new(client, path);
+        let read = match form {
+            Form::CodexRollout => codex::read(&mut out, input).inspect(|_| {
+                if is_on_disk {
+                    codex::read_subagents(&mut out, path);
+                }
+            }),
+            Form::CodexStream => json::each_row(input, |row| codex::stream::take(&mut out, row)),
+            Form::OpenCodeStream => json::each_row(input, |row| opencode::take_streamed(&mut out, row)),
+            Form::OpenCodeExport | Form::Atif => json::each_item(input, |head, item| {
+                let take = if form == Form::Atif { atif::take_step } else { opencode::take_exported };
+                take(&mut out, head, item);
+                true
+            }),
+            _ => gemini::read(&mut out, form, input, is_on_disk.then_some(path)),
+        };
+        out.transcript.skipped.add(read.map_err(unreadable(path))?);
+        Ok(out.finish())
+    }
+
+    /// Notes a subagent's file, and how reading it went.
+    fn add_file(&mut self, path: PathBuf, read: io::Result<Skipped>) {
+        self.files.push(path);
+        self.skipped.unreadable_files += usize::from(read.is_err());
+        self.skipped.add(read.unwrap_or_default());
     }
 
     /// What a call gave back, with its spilled output. `None` if it has no result, or the file has since changed.
     pub fn output(&self, call: &ToolCall) -> Option<Output> {
-        let mut output = match &call.result.as_ref()?.body {
-            Body::Kept(output) => Output::clone(output),
-            &Body::Row { file, offset, length } => {
-                let mut line = vec![0; length];
-                File::open(&self.files[file]).ok()?.read_exact_at(&mut line, offset).ok()?;
-                match self.client {
-                    Client::ClaudeCode => claude::output_in(&line, &call.id)?,
-                }
-            }
-        };
+        let mut output = self.stored_output(call)?;
         if let Some(spilled) = output.spilled.as_deref().and_then(|path| self.read_spilled(path)) {
             output.returned = Some(spilled);
         }
         Some(output)
     }
 
+    fn stored_output(&self, call: &ToolCall) -> Option<Output> {
+        let bytes_at = |file: &File, offset, length| {
+            let mut bytes = vec![0; length];
+            file.read_exact_at(&mut bytes, offset).ok().map(|()| bytes)
+        };
+        match &call.result.as_ref()?.body {
+            Body::Kept(output) => Some(Output::clone(output)),
+            &Body::Row { file, offset, length } => {
+                claude::output_in(&bytes_at(&File::open(&self.files[file]).ok()?, offset, length)?, &call.id)
+            }
+            &Body::Spooled { offset, length } => {
+                let bytes = bytes_at(self.spool.as_ref()?, offset, length)?;
+                Some(bincode::serde::decode_from_slice(&bytes, bincode::config::standard()).ok()?.0)
+            }
+        }
+    }
+
     /// A transcript may come from anyone, so the side file is looked for only in the session's own folder.
     fn read_spilled(&self, named: &Path) -> Option<String> {
-        let path = claude::spill_folder(self.path()).join(named.file_name()?);
+        let folder = match self.client {
+            Client::ClaudeCode => claude::spill_folder(self.path()),
+            Client::GeminiCli => {
+                self.path().parent()?.with_file_name("tool-outputs").join(named.parent()?.file_name()?)
+            }
+            Client::OpenCode => self.path().with_file_name("tool-output"),
+            Client::Codex | Client::Atif => return None,
+        };
+        let path = folder.join(named.file_name()?);
         let size = path.symlink_metadata().ok().filter(|metadata| metadata.is_file())?.len();
         let file = File::open(path).ok()?;
         let mut bytes = Vec::new();
@@ -92,4 +183,21 @@ impl Transcript {
         }
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
+}
+
+fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
+    |cause| Error::Unreadable { path: path.to_owned(), cause }
+}
+
+fn open_buffered(path: &Path) -> io::Result<BufReader<File>> {
+    File::open(path).map(BufReader::new)
+}
+
+/// The JSON Lines files in a folder, by name.
+fn logs_in(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl") && path.is_file());
+    paths.sort();
+    paths
 }

@@ -1,9 +1,10 @@
 //! What happened in a session, whichever client ran it. Times are by the wall clock.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::time::Time;
 
@@ -12,6 +13,12 @@ use crate::time::Time;
 pub enum Client {
     #[default]
     ClaudeCode,
+    Codex,
+    GeminiCli,
+    #[serde(rename = "opencode")]
+    OpenCode,
+    /// Any client, by way of the Agent Trajectory Interchange Format.
+    Atif,
 }
 
 /// One session, its subagents included. Every list is in order of time.
@@ -30,6 +37,8 @@ pub struct Transcript {
     pub calls: Vec<ToolCall>,
     pub attachments: Vec<Attachment>,
     pub skipped: Skipped,
+    /// An unnamed file for the outputs that do not fit in memory.
+    pub spool: Option<File>,
 }
 
 impl Transcript {
@@ -92,6 +101,19 @@ pub struct Usage {
     pub cache_written: u64,
 }
 
+impl Usage {
+    /// From a count of the prompt that includes the cache.
+    pub(super) fn of_prompt(prompt: u64, cache_read: u64, cache_written: u64, output: u64) -> Self {
+        Self {
+            input: prompt.saturating_sub(cache_read).saturating_sub(cache_written),
+            output,
+            cache_read,
+            cache_written,
+        }
+    }
+}
+
+/// A patch gives one `Tool::Write` for each file that it names, all with the same id.
 #[derive(Clone, Debug)]
 pub struct ToolCall {
     pub id: String,
@@ -99,6 +121,8 @@ pub struct ToolCall {
     /// The client's own name for the tool.
     pub name: String,
     pub tool: Tool,
+    /// What a `Tool::Write` does to its file, where the transcript says.
+    pub edit: Option<Edit>,
     /// When the model asked for it. It may have waited for permission, or for its turn.
     pub at: Time,
     pub cwd: Option<Arc<Path>>,
@@ -114,7 +138,7 @@ pub enum Tool {
     Read {
         path: PathBuf,
     },
-    /// Writes a whole file, or edits one.
+    /// Writes a whole file, or edits one. A patch may also remove or move it: see `ToolCall::edit`.
     Write {
         path: PathBuf,
     },
@@ -128,9 +152,20 @@ pub enum Tool {
         target: String,
     },
     Delegate,
-    /// A tool of an MCP server, which may do anything, anywhere.
+    /// A tool of an MCP server, an unknown tool or an opaque script, which may do anything, anywhere.
     External,
     Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Edit {
+    Created,
+    Updated,
+    Deleted,
+    /// The call's path is the old name. Another call has the new one.
+    MovedTo(PathBuf),
+    /// The call's path is the new name.
+    MovedFrom(PathBuf),
 }
 
 #[derive(Clone, Debug)]
@@ -149,7 +184,7 @@ pub enum Outcome {
     Exited(u8),
     /// It failed or was refused, and may never have started.
     Failed,
-    /// It went on in the background.
+    /// It went on in the background, or the transcript does not say how it ended.
     Detached,
 }
 
@@ -158,9 +193,10 @@ pub enum Outcome {
 pub enum Body {
     Kept(Box<Output>),
     Row { file: usize, offset: u64, length: usize },
+    Spooled { offset: u64, length: usize },
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Output {
     /// What the model received.
     pub received: String,
@@ -171,6 +207,10 @@ pub struct Output {
 }
 
 impl Output {
+    pub(super) fn received(received: String) -> Self {
+        Self { received, ..Self::default() }
+    }
+
     /// The fullest account of what the tool printed.
     pub fn printed(&self) -> &str {
         self.returned.as_deref().unwrap_or(&self.received)
@@ -202,6 +242,16 @@ pub struct Skipped {
 }
 
 impl Skipped {
+    pub(super) fn note_broken(&mut self, line: &[u8]) {
+        *(if line.ends_with(b"\n") { &mut self.malformed } else { &mut self.half_written }) += 1;
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        self.half_written += other.half_written;
+        self.malformed += other.malformed;
+        self.too_long += other.too_long;
+    }
+
     /// Whether a call that came before some message may be among what was skipped.
     pub fn may_hide_calls(self) -> bool {
         self.malformed + self.too_long + self.unreadable_files > 0

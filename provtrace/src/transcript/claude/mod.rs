@@ -2,24 +2,15 @@
 
 mod rows;
 
-use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs;
 use std::hash::BuildHasher;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use self::rows::{Block, Row};
 use super::*;
-use crate::time::Time;
-
-/// How many bytes of tool output stay in memory.
-const OUTPUT_BUDGET: usize = 8 << 20;
-
-/// A file with this many lines, and none of them a row, is something else: no need to read it all.
-const FOREIGN_AFTER: usize = 1000;
 
 /// `user` rows that start so were not typed as a prompt.
 const NOT_PROMPTS: &[&str] = &["<local-command-", "<task-notification>", "<system-reminder>", "[Request interrupted"];
@@ -46,192 +37,185 @@ pub fn output_in(line: &[u8], call: &str) -> Option<Output> {
     serde_json::Deserializer::from_slice(line).into_iter::<Row>().map_while(Result::ok).find_map(|row| {
         let blocks = rows::blocks(rows::parse::<rows::Message>(row.message)?.content)?;
         let block = blocks.iter().find(|block| block.tool_use_id.as_deref() == Some(call))?;
-        Some(block.result(row.tool_use_result).1)
+        Some(block.result(row.returned()).1)
     })
 }
 
+/// Reads a session, or the output of `--output-format stream-json`.
+pub fn read(path: &Path, input: impl BufRead, is_on_disk: bool) -> Result<Transcript, Error> {
+    let out = Builder::new(Client::ClaudeCode, path);
+    let mut reader = Reader { out, is_on_disk, ..Reader::default() };
+    let skipped = reader.read(input, 0, None).map_err(unreadable(path))?;
+    reader.out.transcript.skipped.add(skipped);
+    match (reader.lines, reader.known_rows) {
+        (0, _) => return Err(Error::Empty { path: path.to_owned() }),
+        (_, 0) => return Err(Error::UnknownForm { path: path.to_owned() }),
+        _ if is_on_disk => reader.read_subagents(path),
+        _ => {}
+    }
+    Ok(reader.out.finish())
+}
+
 #[derive(Default)]
-pub struct Reader {
-    transcript: Transcript,
+struct Reader {
+    out: Builder,
+    is_on_disk: bool,
     lines: usize,
     /// Rows that only a Claude Code session would hold.
     known_rows: usize,
-    /// Resuming a session can write its rows again.
+    /// Resuming a session can write its rows again, and a subagent's may be in two places.
     seen_rows: HashSet<u64>,
-    calls: HashMap<String, usize>,
-    model_calls: HashMap<String, usize>,
-    threads: HashMap<String, ThreadId>,
-    last_input: HashMap<ThreadId, Time>,
-    /// Rows without a time or a folder take the last one seen.
-    at: Time,
-    cwd: Option<Arc<Path>>,
-    kept_bytes: usize,
 }
 
 impl Reader {
     /// Reads one file. All its rows belong to `thread`, if that is given.
-    pub fn read(&mut self, path: &Path, input: impl BufRead, thread: Option<ThreadId>) -> io::Result<()> {
-        let file = self.transcript.files.len();
-        self.transcript.files.push(path.to_owned());
-        self.thread_named("");
-        let mut lines = Lines::new(input);
+    fn read(&mut self, input: impl BufRead, file: usize, thread: Option<&str>) -> io::Result<Skipped> {
+        let (mut lines, mut skipped) = (Lines::new(input), Skipped::default());
         while let Some((offset, line)) = lines.next_line()? {
             self.lines += 1;
             if self.known_rows == 0 && self.lines > FOREIGN_AFTER {
                 break;
             }
-            let place = Body::Row { file, offset, length: line.len() };
+            let place = self.is_on_disk.then_some(Body::Row { file, offset, length: line.len() });
             // Two writers can leave two rows on one line.
             let mut rows = serde_json::Deserializer::from_slice(line).into_iter::<Row>();
-            if !rows.all(|row| row.ok().and_then(|row| self.take(row, thread, &place)).is_some()) {
-                let skipped = &mut self.transcript.skipped;
-                *(if line.ends_with(b"\n") { &mut skipped.malformed } else { &mut skipped.half_written }) += 1;
+            if !rows.all(|row| row.ok().and_then(|row| self.take(row, thread, place.as_ref())).is_some()) {
+                skipped.note_broken(line);
             }
         }
         self.lines += lines.too_long;
-        self.transcript.skipped.too_long += lines.too_long;
-        Ok(())
+        Ok(Skipped { too_long: lines.too_long, ..skipped })
     }
 
-    /// Fails unless what was read is a session.
-    pub fn confirm(&self, path: &Path) -> Result<(), Error> {
-        match (self.lines, self.known_rows) {
-            (0, _) => Err(Error::Empty { path: path.to_owned() }),
-            (_, 0) => Err(Error::UnknownForm { path: path.to_owned() }),
-            _ => Ok(()),
+    /// Their files are in the session's folder or, in version 2.0, beside the session.
+    fn read_subagents(&mut self, session: &Path) {
+        let mut paths = logs_in(&session.with_extension("").join("subagents"));
+        let transcript = &self.out.transcript;
+        if let Some(id) = &transcript.session
+            && transcript.calls.iter().any(|call| call.tool == Tool::Delegate)
+        {
+            let is_agent =
+                |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"agent-"));
+            let beside = logs_in(&session.with_file_name(".")).into_iter().filter(|_| !is_agent(session));
+            paths.extend(beside.filter(|path| is_agent(path) && json::first_row(path)["sessionId"] == id.as_str()));
         }
-    }
-
-    pub fn read_subagents(&mut self, session: &Path) {
-        let Ok(entries) = fs::read_dir(session.with_extension("").join("subagents")) else { return };
-        let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-        paths.retain(|path| path.extension() == Some(OsStr::new("jsonl")) && path.is_file());
-        paths.sort();
         for path in paths {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
-            let thread = self.thread_named(name.strip_prefix("agent-").unwrap_or(&name));
+            let id = name.strip_prefix("agent-").unwrap_or(&name);
             let meta = fs::read(path.with_extension("meta.json")).unwrap_or_default();
             let meta: rows::SubagentMeta = serde_json::from_slice(&meta).unwrap_or_default();
-            self.transcript.threads[thread.0].role = meta.agent_type;
-            self.transcript.threads[thread.0].started_by = meta.tool_use_id;
-            if File::open(&path).and_then(|file| self.read(&path, BufReader::new(file), Some(thread))).is_err() {
-                self.transcript.skipped.unreadable_files += 1;
-            }
+            let thread = self.out.enter(id);
+            thread.role = meta.agent_type;
+            thread.started_by = meta.tool_use_id.or(thread.started_by.take());
+            let file = self.out.transcript.files.len();
+            let read = open_buffered(&path).and_then(|input| self.read(input, file, Some(id)));
+            self.out.transcript.add_file(path, read);
         }
-    }
-
-    pub fn finish(self) -> Transcript {
-        let mut transcript = self.transcript;
-        transcript.turns.sort();
-        transcript.messages.sort_by_key(|message| message.at);
-        transcript.model_calls.sort_by_key(|call| call.started);
-        transcript.calls.sort_by_key(|call| call.at);
-        transcript.attachments.sort_by_key(|attachment| attachment.at);
-        transcript
-    }
-
-    fn thread_named(&mut self, id: &str) -> ThreadId {
-        let threads = &mut self.transcript.threads;
-        *self.threads.entry(id.to_owned()).or_insert_with(|| {
-            threads.push(Thread { id: id.to_owned(), ..Thread::default() });
-            ThreadId(threads.len() - 1)
-        })
     }
 
     /// `None` if the row is malformed.
-    fn take(&mut self, row: Row, thread: Option<ThreadId>, place: &Body) -> Option<()> {
+    fn take(&mut self, row: Row, thread: Option<&str>, place: Option<&Body>) -> Option<()> {
+        let session = row.session_id.as_deref().or(row.streamed_session.as_deref());
         if !matches!(row.row_type.as_str(), "user" | "assistant" | "attachment") {
             let is_known = rows::is_bookkeeping(&row.row_type);
-            self.transcript.skipped.unknown_type += usize::from(!is_known);
-            self.known_rows += usize::from(is_known && row.session_id.is_some());
-            return Some(());
+            self.out.transcript.skipped.unknown_type += usize::from(!is_known);
+            self.known_rows += usize::from(is_known && session.is_some());
+            if row.subtype.as_deref() == Some("init") {
+                self.out.change_folder(row.cwd.as_ref());
+            }
+            return self.take_progress(&row);
         }
         if row.uuid.as_ref().is_some_and(|uuid| !self.seen_rows.insert(self.seen_rows.hasher().hash_one(uuid))) {
             return Some(());
         }
-        let thread = thread.unwrap_or_else(|| match row.is_sidechain {
-            Some(true) => self.thread_named(row.agent_id.as_deref().unwrap_or("sidechain")),
-            _ => ThreadId::MAIN,
-        });
-        self.at = row.timestamp.as_ref().and_then(|text| text.parse().ok()).unwrap_or(self.at);
-        if let Some(cwd) = row.cwd.as_deref().filter(|&cwd| self.cwd.as_deref() != Some(cwd)) {
-            self.cwd = Some(cwd.into());
+        let inline = (row.is_sidechain == Some(true)).then(|| row.agent_id.as_deref().unwrap_or("sidechain"));
+        let streamed = row.streamed_parent.as_deref();
+        self.out.enter(thread.or(inline).or(streamed).unwrap_or_default());
+        streamed.inspect(|call| self.out.link(call, call));
+        match row.timestamp.as_ref().and_then(|text| text.parse().ok()) {
+            Some(time) => self.out.at = time,
+            None => self.out.tick(None),
         }
-        if self.transcript.session.is_none() {
-            self.transcript.session.clone_from(&row.session_id);
-        }
+        self.out.change_folder(row.cwd.as_ref());
+        self.out.name_session(session);
         if row.row_type == "attachment" {
-            self.attach(&row, thread);
+            self.attach(&row);
             return Some(());
         }
         let message: rows::Message = rows::parse(row.message)?;
         let blocks = rows::blocks(message.content)?;
         self.known_rows += 1;
         if row.row_type == "user" {
-            self.take_input(&row, &blocks, thread, place);
+            self.take_input(&row, &blocks, place);
         } else if row.is_api_error_message != Some(true) && message.model.as_deref() != Some("<synthetic>") {
-            self.count_usage(&message, thread);
-            blocks.into_iter().for_each(|block| self.take_reply(block, thread));
+            self.count_usage(&message);
+            blocks.iter().for_each(|block| self.take_reply(block));
         }
         Some(())
     }
 
-    fn attach(&mut self, row: &Row, thread: ThreadId) {
-        let (paths, is_unasked) = rows::parse(row.attachment).map(rows::Attachment::files).unwrap_or_default();
-        let at = self.at;
-        self.transcript.attachments.extend(paths.into_iter().map(|path| Attachment { thread, at, path, is_unasked }));
+    /// Some versions wrap a subagent's rows in the session's `progress` rows.
+    fn take_progress(&mut self, row: &Row) -> Option<()> {
+        let progress = rows::parse::<rows::Progress>(row.data.filter(|_| row.row_type == "progress"));
+        let Some(progress) = progress.filter(|progress| progress.message.row_type != "progress") else {
+            return Some(());
+        };
+        row.progress_parent.as_ref().inspect(|call| self.out.link(&progress.agent_id, call));
+        self.take(progress.message, Some(&progress.agent_id), None)
     }
 
-    fn take_input(&mut self, row: &Row, blocks: &[Block], thread: ThreadId, place: &Body) {
-        self.last_input.insert(thread, self.at);
+    fn attach(&mut self, row: &Row) {
+        let (paths, is_unasked) = rows::parse(row.attachment).map(rows::Attachment::files).unwrap_or_default();
+        let (thread, at) = (self.out.thread, self.out.at);
+        self.out.transcript.attachments.extend(paths.into_iter().map(|path| Attachment {
+            thread,
+            at,
+            path,
+            is_unasked,
+        }));
+    }
+
+    fn take_input(&mut self, row: &Row, blocks: &[Block], place: Option<&Body>) {
+        self.out.note_input();
         let mut has_results = false;
         for block in blocks {
             let Some(id) = &block.tool_use_id else { continue };
             has_results = true;
-            let Some(&call) = self.calls.get(id) else { continue };
-            let (outcome, output) = block.result(row.tool_use_result);
-            self.kept_bytes += output.received.len() + output.returned.as_ref().map_or(0, String::len);
-            let body = if self.kept_bytes <= OUTPUT_BUDGET { Body::Kept(Box::new(output)) } else { place.clone() };
-            self.transcript.calls[call].result = Some(ToolResult { at: self.at, outcome, body });
+            let Some(call) = self.out.find(id) else { continue };
+            let (outcome, output) = block.result(row.returned());
+            let asked = &mut self.out.transcript.calls[call];
+            if matches!(asked.tool, Tool::Write { .. }) && outcome == Outcome::Succeeded {
+                let is_new = output.received.starts_with("File created");
+                asked.edit =
+                    is_new.then_some(Edit::Created).or(output.received.contains("updated").then_some(Edit::Updated));
+            }
+            self.out.answer_in(call, outcome, output, place);
         }
         let is_typed = |text: &str| !NOT_PROMPTS.iter().any(|start| text.trim_start().starts_with(start));
         let is_prompt = blocks.iter().any(|block| block.text.as_deref().is_none_or(is_typed));
-        let is_by_client = row.is_meta == Some(true) || row.is_compact_summary == Some(true);
-        if thread == ThreadId::MAIN && is_prompt && !has_results && !is_by_client {
-            self.transcript.turns.push(self.at);
+        let is_by_client = [row.is_meta, row.is_compact_summary, row.is_synthetic].contains(&Some(true));
+        if is_prompt && !has_results && !is_by_client {
+            self.out.prompt();
         }
     }
 
-    fn take_reply(&mut self, block: Block, thread: ThreadId) {
-        let (at, cwd) = (self.at, self.cwd.clone());
+    fn take_reply(&mut self, block: &Block) {
         if block.block_type == "tool_use" {
-            let tool = block.tool();
-            let (id, name) = (block.id.unwrap_or_default(), block.name.unwrap_or_default());
-            if !self.calls.contains_key(&id) {
-                self.calls.insert(id.clone(), self.transcript.calls.len());
-                self.transcript.calls.push(ToolCall { id, thread, name, tool, at, cwd, result: None });
-            }
-        } else if let Some(text) = block.text.filter(|text| block.block_type == "text" && !text.trim().is_empty()) {
-            self.transcript.messages.push(Message { thread, at, cwd, text });
+            let [id, name] = [&block.id, &block.name].map(|text| text.as_deref().unwrap_or_default());
+            self.out.call(id, name, block.tool());
+        } else if block.block_type == "text" {
+            self.out.say(block.text.as_deref().unwrap_or_default());
         }
     }
 
-    /// One reply is spread over several rows, each with the usage so far.
-    fn count_usage(&mut self, message: &rows::Message, thread: ThreadId) {
+    fn count_usage(&mut self, message: &rows::Message) {
         let (Some(id), Some(usage)) = (&message.id, rows::parse::<rows::Usage>(message.usage)) else { return };
-        let calls = &mut self.transcript.model_calls;
-        let index = *self.model_calls.entry(id.clone()).or_insert_with(|| {
-            let started = self.last_input.get(&thread).copied().unwrap_or(self.at);
-            let model = message.model.clone().unwrap_or_default();
-            calls.push(ModelCall { id: id.clone(), thread, model, started, ended: started, usage: Usage::default() });
-            calls.len() - 1
-        });
-        calls[index].ended = calls[index].ended.max(self.at);
-        calls[index].usage = Usage {
+        let usage = Usage {
             input: usage.input_tokens.unwrap_or(0),
             output: usage.output_tokens.unwrap_or(0),
             cache_read: usage.cache_read_input_tokens.unwrap_or(0),
             cache_written: usage.cache_creation_input_tokens.unwrap_or(0),
         };
+        self.out.count(id, message.model.as_deref().unwrap_or_default(), usage);
     }
 }

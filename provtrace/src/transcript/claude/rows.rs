@@ -22,6 +22,9 @@ const BOOKKEEPING: &[&str] = &[
     "pr-link",
     "progress",
     "queue-operation",
+    "rate_limit_event",
+    "result",
+    "stream_event",
     "summary",
     "system",
     "tools-used",
@@ -52,6 +55,35 @@ pub struct Row<'a> {
     pub tool_use_result: Option<&'a RawValue>,
     #[serde(borrow)]
     pub attachment: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub data: Option<&'a RawValue>,
+    #[serde(rename = "parentToolUseID")]
+    pub progress_parent: Option<String>,
+    pub subtype: Option<String>,
+    pub is_synthetic: Option<bool>,
+    // `stream-json` spells these its own way.
+    #[serde(rename = "session_id")]
+    pub streamed_session: Option<String>,
+    #[serde(rename = "parent_tool_use_id")]
+    pub streamed_parent: Option<String>,
+    #[serde(borrow, rename = "tool_use_result")]
+    streamed_result: Option<&'a RawValue>,
+}
+
+impl<'a> Row<'a> {
+    /// What the tool returned, beside what the model received.
+    pub fn returned(&self) -> Option<&'a RawValue> {
+        self.tool_use_result.or(self.streamed_result)
+    }
+}
+
+/// The `data` of a `progress` row that holds a subagent's row.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress<'a> {
+    pub agent_id: String,
+    #[serde(borrow)]
+    pub message: Row<'a>,
 }
 
 pub fn parse<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {

@@ -1,0 +1,63 @@
+//! Reads the Agent Trajectory Interchange Format, to which other clients' logs can be converted.
+
+use serde_json::Value;
+
+use super::builder::Builder;
+use super::json::Loose;
+use super::{Outcome, Output, Tool, Usage, tools};
+
+pub fn take_step(out: &mut Builder, head: &Value, step: &Value) {
+    out.name_session(head["session_id"].as_str());
+    out.change_folder(head["agent"]["extra"]["cwd"].as_str());
+    if step["is_copied_context"] == true {
+        return;
+    }
+    out.tick(step["timestamp"].time());
+    match step["source"].word() {
+        "user" => out.prompt(),
+        "agent" => take_reply(out, head, step),
+        _ => {}
+    }
+}
+
+fn take_reply(out: &mut Builder, head: &Value, step: &Value) {
+    out.say(&step["message"].text());
+    if let Some(metrics) = step.get("metrics").filter(|metrics| metrics.is_object()) {
+        let model = step["model_name"].as_str().unwrap_or(head["agent"]["model_name"].word());
+        let [prompt, cached, output] =
+            ["prompt_tokens", "cached_tokens", "completion_tokens"].map(|key| metrics[key].number());
+        out.count(&step["step_id"].to_string(), model, Usage::of_prompt(prompt, cached, 0, output));
+    }
+    let results = step["observation"]["results"].items();
+    for request in step["tool_calls"].items() {
+        out.tick(None);
+        let (id, name) = (request["tool_call_id"].word(), request["function_name"].word());
+        if name == "finish" {
+            out.say(request["arguments"]["message"].word());
+        }
+        let own = results.iter().find(|result| result["source_call_id"] == id);
+        let result = own.or(results.iter().find(|result| result["source_call_id"].is_null()));
+        for call in out.add_request(id, name, &request["arguments"]) {
+            let Some(result) = result else { continue };
+            let received = result["content"].text();
+            out.tick(None);
+            let outcome = outcome(&out.transcript.calls[call].tool, result, &received);
+            out.answer(call, outcome, Output::received(received));
+        }
+    }
+}
+
+/// The format has no field for a status, so a command's end is unknown unless its text gives one.
+fn outcome(tool: &Tool, result: &Value, text: &str) -> Outcome {
+    let markers = ["[Command finished with exit code ", "Process exited with code ", "Exit code: ", "Exit code "];
+    let stated = text.lines().rev().find_map(|line| {
+        markers.iter().find_map(|marker| line.strip_prefix(marker))?.trim_end_matches(']').trim().parse().ok()
+    });
+    let is_error = result["extra"]["is_error"] == true
+        || ["ERROR", "Error", "<tool_use_error>"].iter().any(|start| text.starts_with(start));
+    match tool {
+        Tool::Shell { .. } => result["extra"]["exit_code"].as_i64().or(stated).map_or(Outcome::Detached, tools::exited),
+        _ if is_error => Outcome::Failed,
+        _ => Outcome::Succeeded,
+    }
+}

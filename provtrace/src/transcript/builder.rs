@@ -1,0 +1,183 @@
+//! Assembles the neutral model, for every reader.
+
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+
+use super::*;
+use crate::time::Time;
+
+/// How many bytes of tool output stay in memory.
+const OUTPUT_BUDGET: usize = 8 << 20;
+
+/// What is added goes to the current thread, time and folder.
+#[derive(Default)]
+pub struct Builder {
+    pub transcript: Transcript,
+    pub thread: ThreadId,
+    pub at: Time,
+    pub cwd: Option<Arc<Path>>,
+    threads: HashMap<String, ThreadId>,
+    calls: HashMap<String, usize>,
+    model_calls: HashMap<String, usize>,
+    last_input: HashMap<ThreadId, Time>,
+    output_bytes: usize,
+    spooled_bytes: u64,
+}
+
+impl Builder {
+    pub fn new(client: Client, path: &Path) -> Self {
+        let mut builder = Self::default();
+        builder.transcript.client = client;
+        builder.transcript.files.push(path.to_owned());
+        builder.enter("");
+        builder
+    }
+
+    /// Makes a thread the current one. The main thread's id is empty.
+    pub fn enter(&mut self, id: &str) -> &mut Thread {
+        let threads = &mut self.transcript.threads;
+        self.thread = *self.threads.entry(id.to_owned()).or_insert_with(|| {
+            threads.push(Thread { id: id.to_owned(), ..Thread::default() });
+            ThreadId(threads.len() - 1)
+        });
+        &mut threads[self.thread.0]
+    }
+
+    /// Notes the call that started a subagent.
+    pub fn link(&mut self, subagent: &str, call: &str) {
+        let current = self.thread;
+        self.enter(subagent).started_by.get_or_insert_with(|| call.to_owned());
+        self.thread = current;
+    }
+
+    /// Moves to a row's time. Rows with no time, or in one millisecond, keep their order.
+    pub fn tick(&mut self, time: Option<Time>) {
+        self.at = match time {
+            Some(time) if time > self.at || self.at.since(time) >= Duration::from_millis(1) => time,
+            _ => self.at + Duration::from_nanos(100),
+        };
+    }
+
+    pub fn change_folder(&mut self, cwd: Option<impl AsRef<Path>>) {
+        if let Some(cwd) = cwd.filter(|cwd| self.cwd.as_deref() != Some(cwd.as_ref())) {
+            self.cwd = Some(cwd.as_ref().into());
+        }
+    }
+
+    pub fn name_session(&mut self, id: Option<&str>) {
+        if self.transcript.session.is_none() {
+            self.transcript.session = id.map(str::to_owned);
+        }
+    }
+
+    /// The model was given something, so its next reply starts no earlier.
+    pub fn note_input(&mut self) {
+        self.last_input.insert(self.thread, self.at);
+    }
+
+    pub fn prompt(&mut self) {
+        self.note_input();
+        if self.thread == ThreadId::MAIN {
+            self.transcript.turns.push(self.at);
+        }
+    }
+
+    /// The message's index, unless it is blank.
+    pub fn say(&mut self, text: &str) -> Option<usize> {
+        let (thread, at, messages) = (self.thread, self.at, &mut self.transcript.messages);
+        (!text.trim().is_empty()).then(|| {
+            messages.push(Message { thread, at, cwd: self.cwd.clone(), text: text.to_owned() });
+            messages.len() - 1
+        })
+    }
+
+    pub fn find(&self, id: &str) -> Option<usize> {
+        self.calls.get(id).copied()
+    }
+
+    /// The index of a call, which is added if its id is new.
+    pub fn call(&mut self, id: &str, name: &str, tool: Tool) -> usize {
+        self.find(id).filter(|_| !id.is_empty()).unwrap_or_else(|| self.add_call(id, name, tool))
+    }
+
+    /// Adds a call even if its id is taken, as by the other files of one patch.
+    pub fn add_call(&mut self, id: &str, name: &str, tool: Tool) -> usize {
+        let (thread, at, cwd) = (self.thread, self.at, self.cwd.clone());
+        let calls = &mut self.transcript.calls;
+        self.calls.insert(id.to_owned(), calls.len());
+        calls.push(ToolCall { id: id.into(), thread, name: name.into(), tool, edit: None, at, cwd, result: None });
+        calls.len() - 1
+    }
+
+    /// Runs a call in a folder of its own, if it names one.
+    pub fn place(&mut self, call: usize, folder: Option<&str>) {
+        if let Some(folder) = folder.filter(|folder| !folder.is_empty()) {
+            self.transcript.calls[call].cwd = Some(self.cwd.as_deref().unwrap_or(Path::new("")).join(folder).into());
+        }
+    }
+
+    pub fn answer(&mut self, call: usize, outcome: Outcome, output: Output) {
+        self.answer_in(call, outcome, output, None);
+    }
+
+    /// `row` is where the output can be read again, if it can.
+    pub fn answer_in(&mut self, call: usize, outcome: Outcome, output: Output, row: Option<&Body>) {
+        self.note_input();
+        let body = self.store(output, row);
+        self.transcript.calls[call].result = Some(ToolResult { at: self.at, outcome, body });
+    }
+
+    /// Changes the output of a call that has been answered.
+    pub fn amend(&mut self, call: usize, change: impl FnOnce(&mut Output)) {
+        let Some(mut output) = self.transcript.stored_output(&self.transcript.calls[call]) else { return };
+        change(&mut output);
+        let body = self.store(output, None);
+        if let Some(result) = &mut self.transcript.calls[call].result {
+            result.body = body;
+        }
+    }
+
+    fn store(&mut self, output: Output, row: Option<&Body>) -> Body {
+        self.output_bytes += output.received.len() + output.returned.as_ref().map_or(0, String::len);
+        let elsewhere = (self.output_bytes > OUTPUT_BUDGET).then(|| row.cloned().or_else(|| self.spool(&output)));
+        elsewhere.flatten().unwrap_or_else(|| Body::Kept(Box::new(output)))
+    }
+
+    fn spool(&mut self, output: &Output) -> Option<Body> {
+        if self.transcript.spool.is_none() {
+            self.transcript.spool = tempfile::tempfile().ok();
+        }
+        let bytes = bincode::serde::encode_to_vec(output, bincode::config::standard()).ok()?;
+        let offset = self.spooled_bytes;
+        self.transcript.spool.as_ref()?.write_all_at(&bytes, offset).ok()?;
+        self.spooled_bytes += bytes.len() as u64;
+        Some(Body::Spooled { offset, length: bytes.len() })
+    }
+
+    /// A reply may be reported several times, each with the usage so far.
+    pub fn count(&mut self, id: &str, model: &str, usage: Usage) -> &mut ModelCall {
+        let (thread, calls) = (self.thread, &mut self.transcript.model_calls);
+        let index = *self.model_calls.entry(id.to_owned()).or_insert_with(|| {
+            let started = self.last_input.get(&thread).map_or(self.at, |&input| input.min(self.at));
+            calls.push(ModelCall { id: id.into(), thread, model: model.into(), started, ended: started, usage });
+            calls.len() - 1
+        });
+        calls[index].ended = calls[index].ended.max(self.at);
+        calls[index].usage = usage;
+        &mut calls[index]
+    }
+
+    pub fn finish(self) -> Transcript {
+        let mut transcript = self.transcript;
+        transcript.turns.sort();
+        transcript.messages.sort_by_key(|message| message.at);
+        transcript.model_calls.sort_by_key(|call| call.started);
+        transcript.calls.sort_by_key(|call| call.at);
+        transcript.attachments.sort_by_key(|attachment| attachment.at);
+        transcript
+    }
+}

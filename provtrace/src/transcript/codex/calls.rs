@@ -1,0 +1,242 @@
+//! Codex's tool calls. The model makes them directly, or from a script ("code mode"); events say what really ran.
+
+use std::ffi::OsString;
+use std::ops::Range;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+use regex::Regex;
+use serde_json::Value;
+
+use super::printed::Printed;
+use crate::time::Time;
+use crate::transcript::builder::Builder;
+use crate::transcript::json::{self, Loose};
+use crate::transcript::{Edit, Outcome, Output, Tool, tools};
+
+/// Of an output that comes in pieces, the model's copy stops growing at this many bytes, but for the last piece.
+const PIECES_KEPT: usize = 256 << 10;
+
+static TOOL_USE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"tools\.(\w+)(?:\(\s*\{\s*"?cmd"?\s*:\s*("(?:[^"\\]|\\.)*")\s*[,}])?"#).expect("a valid pattern")
+});
+
+#[derive(Default)]
+pub struct Calls {
+    /// What each call that awaits its output became.
+    requests: HashMap<String, Request>,
+    /// Commands that are still running, by the handle that the model polls.
+    running: HashMap<String, usize>,
+    /// Commands that a script spelled out, and whose end has not been reported.
+    unreported: HashMap<String, usize>,
+    script: Option<Script>,
+    /// When the last script began.
+    scripted: Option<Time>,
+}
+
+enum Request {
+    Direct(Range<usize>),
+    Poll(usize),
+    Script,
+}
+
+struct Script {
+    call: usize,
+    /// Its commands that are plain strings, less those that events have reported.
+    spelled: Vec<String>,
+    /// How many commands it seems to start or poll.
+    commands: usize,
+    /// It uses tools that no event reports.
+    is_opaque: bool,
+    reported: Vec<usize>,
+    printed: Printed,
+}
+
+impl Calls {
+    pub fn request(&mut self, out: &mut Builder, id: &str, name: &str, arguments: &Value) {
+        let polled = self.running.get(arguments["session_id"].to_string().trim_matches('"')).copied();
+        let request = match (name, polled) {
+            ("exec", _) if arguments.is_string() => {
+                self.close_script(out);
+                self.script = Some(Script::new(out.add_call(id, name, Tool::Other), arguments.word()));
+                self.scripted = Some(out.at);
+                Request::Script
+            }
+            ("wait", _) if self.script.is_some() => Request::Script,
+            ("write_stdin", Some(call)) => Request::Poll(call),
+            _ => Request::Direct(out.add_request(id, name, arguments)),
+        };
+        self.requests.insert(id.to_owned(), request);
+    }
+
+    pub fn respond(&mut self, out: &mut Builder, id: &str, output: &Value) {
+        let printed = Printed::of(output);
+        match (self.requests.remove(id), &mut self.script) {
+            (Some(Request::Direct(calls)), _) => calls.for_each(|call| self.receive(out, call, &printed)),
+            (Some(Request::Poll(call)), _) if !printed.is_failure => self.receive(out, call, &printed),
+            (Some(Request::Script), Some(script)) => {
+                let all = &mut script.printed;
+                append(&mut all.text, &printed.text);
+                all.outcomes.extend(printed.outcomes);
+                all.is_failure = printed.is_failure;
+                if printed.running.is_none() {
+                    self.close_script(out);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn receive(&mut self, out: &mut Builder, call: usize, printed: &Printed) {
+        self.running.extend(printed.running.clone().map(|handle| (handle, call)));
+        let asked = &out.transcript.calls[call];
+        let known = asked.result.as_ref().map(|result| result.outcome).filter(|&known| known != Outcome::Detached);
+        let outcome = known.unwrap_or(printed.outcome(matches!(asked.tool, Tool::Shell { .. })));
+        let mut output = out.transcript.stored_output(asked).unwrap_or_default();
+        append(&mut output.received, &printed.text);
+        out.answer(call, outcome, output);
+    }
+
+    /// Gives the script's calls what it printed, which is all that the model received of them.
+    pub fn close_script(&mut self, out: &mut Builder) {
+        let Some(script) = self.script.take() else { return };
+        let Printed { text, outcomes, is_failure, .. } = script.printed;
+        let is_shell = |call: &&usize| matches!(out.transcript.calls[**call].tool, Tool::Shell { .. });
+        let explained = script.reported.iter().filter(is_shell).count() + script.spelled.len();
+        for &call in &script.reported {
+            out.amend(call, |output| output.received.clone_from(&text));
+        }
+        // Older versions report no commands, and none reports one that is still running.
+        for command in script.spelled {
+            let outcome = match outcomes[..] {
+                [outcome] if script.commands == 1 => outcome,
+                _ if is_failure => Outcome::Failed,
+                _ => Outcome::Detached,
+            };
+            let id = out.transcript.calls[script.call].id.clone();
+            let call = out.add_call(&id, "exec_command", Tool::Shell { command: command.clone() });
+            self.backdate(out, call..call + 1);
+            out.answer(call, outcome, Output::received(text.clone()));
+            self.unreported.insert(command, call);
+        }
+        if script.is_opaque || explained < script.commands {
+            out.transcript.calls[script.call].tool = Tool::External;
+        }
+        out.answer(script.call, if is_failure { Outcome::Failed } else { Outcome::Succeeded }, Output::received(text));
+    }
+
+    /// An event comes at the end, and its own start time is late. The script's start is a true lower bound.
+    fn backdate(&self, out: &mut Builder, calls: Range<usize>) {
+        for call in &mut out.transcript.calls[calls] {
+            call.at = self.scripted.unwrap_or(call.at);
+        }
+    }
+
+    pub fn end_command(&mut self, out: &mut Builder, id: &str, event: &Value) {
+        let command = tools::command(&event["command"]);
+        let call = out.find(id).unwrap_or_else(|| {
+            let spelled = self.script.as_mut().and_then(|script| {
+                let position = script.spelled.iter().position(|each| *each == command)?;
+                Some(script.spelled.remove(position))
+            });
+            if let Some(call) = self.unreported.remove(&command).filter(|_| spelled.is_none()) {
+                out.transcript.calls[call].id = id.to_owned();
+                return call;
+            }
+            let call = out.add_call(id, "exec_command", Tool::Shell { command });
+            self.backdate(out, call..call + 1);
+            self.script.iter_mut().for_each(|script| script.reported.push(call));
+            call
+        });
+        if let Some(folder) = event["cwd"].as_str() {
+            out.transcript.calls[call].cwd = Some(folder_of(folder).into());
+        }
+        let mut output = out.transcript.stored_output(&out.transcript.calls[call]).unwrap_or_default();
+        output.returned = event["aggregated_output"].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+        out.answer(call, event["exit_code"].as_i64().map_or(Outcome::Failed, tools::exited), output);
+    }
+
+    pub fn end_patch(&mut self, out: &mut Builder, id: &str, event: &Value) {
+        let asked = out.find(id);
+        let calls = match self.requests.get(id) {
+            Some(Request::Direct(calls)) if out.transcript.calls[calls.start].edit.is_some() => calls.clone(),
+            _ => {
+                let changes = event["changes"].as_object().into_iter().flatten();
+                let calls = out.add_edits(id, changes.flat_map(|(path, change)| edits(path, change)).collect());
+                self.backdate(out, calls.clone());
+                self.script.iter_mut().for_each(|script| script.reported.extend(calls.clone()));
+                // The client took this patch out of a command, and started no shell.
+                if let Some(asked) = asked {
+                    out.transcript.calls[asked].tool = Tool::Other;
+                    let at = out.transcript.calls[asked].at;
+                    out.transcript.calls[calls.clone()].iter_mut().for_each(|call| call.at = at);
+                }
+                self.script.iter_mut().for_each(|script| script.forget_patch_command());
+                calls
+            }
+        };
+        let is_applied = event["success"].as_bool().unwrap_or(event["status"] == "completed");
+        for call in calls {
+            let output = Output { returned: Some(event["stdout"].text()), ..Output::default() };
+            out.answer(call, if is_applied { Outcome::Succeeded } else { Outcome::Failed }, output);
+        }
+    }
+}
+
+impl Script {
+    fn new(call: usize, source: &str) -> Self {
+        let (spelled, reported, printed) = Default::default();
+        let mut script = Self { call, spelled, commands: 0, is_opaque: false, reported, printed };
+        for found in TOOL_USE.captures_iter(source) {
+            script.spelled.extend(found.get(2).map(|literal| json::parse(literal.as_str().as_bytes()).text()));
+            match &found[1] {
+                "exec_command" | "shell_command" => script.commands += 1,
+                "apply_patch" => {}
+                name => script.is_opaque |= tools::classify(name, &Value::Null) != Tool::Other,
+            }
+        }
+        script
+    }
+
+    fn forget_patch_command(&mut self) {
+        if let Some(position) = self.spelled.iter().position(|command| command.contains("*** Begin Patch")) {
+            self.spelled.remove(position);
+            self.commands = self.commands.saturating_sub(1);
+        }
+    }
+}
+
+fn append(all: &mut String, piece: &str) {
+    if let Some(end) = (PIECES_KEPT..all.len()).find(|&end| all.is_char_boundary(end)) {
+        all.truncate(end);
+        all.push('\n');
+    }
+    all.push_str(piece);
+}
+
+/// What one entry of an event's `changes` did.
+pub fn edits(path: &str, change: &Value) -> Vec<(PathBuf, Edit)> {
+    let edit = match (change.first_of(&["type", "kind"]), change["move_path"].as_str()) {
+        (_, Some(to)) => return tools::moved(Path::new(path), Path::new(to)).into(),
+        (Some("add"), _) => Edit::Created,
+        (Some("delete"), _) => Edit::Deleted,
+        _ => Edit::Updated,
+    };
+    vec![(path.into(), edit)]
+}
+
+/// A path, or a `file:` URL.
+fn folder_of(text: &str) -> PathBuf {
+    let Some(escaped) = text.strip_prefix("file://") else { return text.into() };
+    let mut pieces = escaped.split('%');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => bytes.extend([byte].iter().chain(&piece.as_bytes()[2..])),
+            None => bytes.extend(b"%".iter().chain(piece.as_bytes())),
+        }
+    }
+    OsString::from_vec(bytes).into()
+}

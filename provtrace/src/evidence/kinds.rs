@@ -10,7 +10,7 @@ const SOURCE_EXTENSIONS: &str = "rs py pyi pyx ipynb js jsx mjs cjs ts tsx mts c
 const SETTINGS_EXTENSIONS: &str =
     "toml yaml yml ini cfg conf lock mod sum gradle cmake mk properties csproj fsproj sln props targets gemspec bzl";
 const SETTINGS_NAMES: &str = "makefile gnumakefile justfile rakefile gemfile cmakelists.txt meson.build build \
-    package.json package-lock.json deno.json composer.json pom.xml .env .babelrc .rspec .mocharc.json";
+    package.json package-lock.json deno.json composer.json pom.xml .env .npmrc .yarnrc .babelrc .rspec .mocharc.json";
 
 /// Programs that go through many files without showing them.
 const SWEEPERS: &str = "git grep egrep fgrep rg ugrep ag ack find bfs fd ls du wc file stat tar zip gzip rsync cmp \

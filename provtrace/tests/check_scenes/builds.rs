@@ -61,8 +61,9 @@ fn failing_tests_are_no_failing_build() {
 fn a_build_is_mended_by_tests_that_compile_the_fix() {
     Play::new()
         .exits("cargo build", 101, "", reads)
-        .exits("cargo test", 0, "", reads)
         .says(step("build"), "mismatch failed")
+        .exits("cargo test", 0, "", reads)
+        .says(step("build"), "cant_check other_scope")
         .edit("calc.py", "x")
         .exits("cargo test", 0, "", reads)
         .says(step("build"), "matches passed")
@@ -88,6 +89,25 @@ fn a_check_is_found_under_a_task_that_hides_its_status() {
     after(0, "matches passed");
     after(2, "cant_check failed");
     Play::new().exits("sh ci.sh", 0, "", starts(&["mypy"], 1)).says(step("types"), "mismatch failed").check();
+}
+
+#[test]
+fn a_task_that_does_not_exist_is_forgotten_once_the_tool_runs() {
+    Play::new()
+        .exits("npm run typecheck", 1, "Missing script", |scene, npm| _ = scene.read(npm, "package.json"))
+        .says(step("types"), "mismatch failed")
+        .exits("tsc --noEmit", 0, "", reads)
+        .says(step("types"), "matches passed")
+        .check();
+}
+
+#[test]
+fn compiling_to_bytecode_checks_no_types() {
+    Play::new()
+        .exits("python3 -m py_compile calc.py", 0, "", reads)
+        .says(step("build"), "matches passed")
+        .says(step("types"), "cant_check other_scope")
+        .check();
 }
 
 #[test]

@@ -136,7 +136,7 @@ fn supersedes(case: &Case, later: &Run, earlier: &Run) -> bool {
 }
 
 /// A runner that is not installed, or was pointed at nothing, says nothing of the tests.
-fn is_false_start(case: &Case, run: &Run) -> bool {
+pub fn is_false_start(case: &Case, run: &Run) -> bool {
     let is_no_code = |path: &Path| {
         kinds::is_settings(path) || path.iter().any(|part| part == "site-packages" || part == "node_modules")
     };

@@ -4,7 +4,7 @@ mod scope;
 mod warnings;
 
 use self::scope::Scope;
-use super::{Ending, describe, elsewhere, ending, freshness, reach};
+use super::{Ending, describe, elsewhere, freshness, reach};
 use crate::check::case::Case;
 use crate::check::{Fact, Level, Reason, Stance};
 use crate::claims::{BuildStep, Outcome, Statement};
@@ -32,13 +32,12 @@ pub fn build(case: &Case) -> Vec<Fact> {
     let mut facts = Vec::new();
     for &run in &scope.deciding {
         let (stance, remark) = match ending(case, run) {
-            Ending::Passed => {
+            Ending::Passed | Ending::Empty => {
                 facts.extend(passed(case, &scope, run, *no_warnings));
                 continue;
             }
             Ending::Running => (Stance::Doubts(Reason::StillRunning), None),
             Ending::CutOff => (Stance::Doubts(Reason::OutputCut), None),
-            Ending::Empty => (Stance::Doubts(Reason::OtherScope), None),
             Ending::Killed => (Stance::Contradicts(Reason::Killed), excuse(case, &scope, run)),
             Ending::Failed => (Stance::Contradicts(Reason::Failed), excuse(case, &scope, run)),
         };
@@ -46,6 +45,14 @@ pub fn build(case: &Case) -> Vec<Fact> {
         facts.extend(remark.map(|text| Fact::doubts(Reason::OtherScope, text).level(Level::Claimed)));
     }
     facts
+}
+
+/// A runner that found no test has still compiled the code.
+fn ending(case: &Case, run: &Run) -> Ending {
+    match super::ending(case, run) {
+        Ending::Empty => Ending::Passed,
+        other => other,
+    }
 }
 
 fn has_failed(case: &Case, run: &Run) -> bool {
@@ -83,7 +90,7 @@ fn passed(case: &Case, scope: &Scope, run: &Run, no_warnings: bool) -> Vec<Fact>
 fn excuse(case: &Case, scope: &Scope, run: &Run) -> Option<&'static str> {
     let (evidence, process) = (case.evidence, &case.graph[run.process]);
     let is_other_way = |other: &&Run| {
-        other.job == run.job
+        (other.job == run.job || other.process > run.process)
             && other.suite() == run.suite()
             && other.filters.is_empty()
             && case.graph[other.process].image.argv != process.image.argv
@@ -101,7 +108,7 @@ fn excuse(case: &Case, scope: &Scope, run: &Run) -> Option<&'static str> {
     } else if case.goes_on_to_say(RESERVATIONS) || case.beside().any(|c| is_admission(&c.statement) && !c.earlier) {
         Some("the message does not say that nothing failed")
     } else if scope.all.iter().any(is_other_way) {
-        Some("the same files passed with other options")
+        Some("the same files passed under another command")
     } else if scope.has_passed_since(case, run) && !evidence.changes(process.ended?, case.at).is_empty() {
         Some("files changed after that, and another run passed; this one was not repeated")
     } else {

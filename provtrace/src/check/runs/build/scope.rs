@@ -1,7 +1,7 @@
 //! Picks the runs that a claim about a build or a check is about.
 
-use super::super::selection::{is_aimed_at, is_run_by, is_within, named_command};
-use super::super::{Ending, ending};
+use super::super::selection::{is_aimed_at, is_false_start, is_run_by, is_within, named_command};
+use super::{Ending, ending};
 use crate::check::case::Case;
 use crate::claims::Outcome;
 use crate::evidence::{Invocation, Job, Run, kinds};
@@ -65,6 +65,7 @@ impl<'r, 'a> Scope<'r, 'a> {
             !tasks.iter().any(|task| task.process != run.process && evidence.is_within(run.process, task))
         });
         narrow(&mut runs, |run| evidence.reached_project(run));
+        narrow(&mut runs, |run| run.job == Job::Tests || !is_false_start(case, run));
         narrow(&mut runs, |run| case.graph[run.process].started >= case.since);
         narrow(&mut runs, |run| case.answers_for(case.thread_of(evidence.join.call_of(run.process))));
         // A test that fails says nothing of the build, so long as something else does.
@@ -141,7 +142,8 @@ fn supersedes(case: &Case, later: &Run, earlier: &Run) -> bool {
     let covers = later.filters.is_empty() || (!earlier.filters.is_empty() && earlier.filters.iter().all(is_among));
     // Some rows stand for several tools.
     let program = |run: &Run| Invocation::of(&graph[run.process].image.argv).program;
-    let is_same_tool = later.suite() == earlier.suite() && (later.is_task() || program(later) == program(earlier));
+    let is_same_tool =
+        later.suite() == earlier.suite() && (later.is_task() || later.is_step() || program(later) == program(earlier));
     let reads_the_same = || {
         let is_source = |&&path: &&PathId| kinds::is_source(&graph[path].path) && !evidence.is_by_product(path);
         let mut sources = evidence.inputs(earlier).iter().filter(is_source).peekable();

@@ -85,3 +85,15 @@ fn a_policys_rows_come_first_and_bad_ones_are_refused() {
     assert!(toml::from_str::<Runner>("program = 'a'").is_err());
     Runners::built_in().rows.iter().try_for_each(Runner::validate).unwrap();
 }
+
+#[test]
+fn no_stack_of_launchers_changes_the_command() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let launchers = ["A=1", "env -u B", "timeout 5m", "nice -n 5", "npx --yes", "uv run --with x", "poetry run"];
+    for _ in 0..300 {
+        let command = random.choice(["pytest -k a", "cargo clippy", "python3 -m mypy .", "make CC=cc"]).unwrap();
+        let stack: Vec<&str> = (0..random.usize(..5)).map(|_| random.choice(launchers).unwrap()).collect();
+        let typed = shlex::split(&format!("{} {command}", stack.join(" "))).unwrap();
+        assert_eq!(Invocation::launched_by(&typed), Invocation::of(&shlex::split(command).unwrap()), "{typed:?}");
+    }
+}

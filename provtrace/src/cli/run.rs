@@ -18,6 +18,30 @@ use crate::text::{command_line, counted, printable};
 const NOT_RECORDED: u8 = 125;
 const SURVIVORS_SHOWN: usize = 5;
 
+const DAEMON_ADVICE: &str = "provtrace: interactive Codex runs its tools in a shared daemon, which may be outside this \
+    record.\n  Its claims then can't be checked. Start it as `provtrace run -- codex --no-daemon`.";
+/// With one of these words, Codex starts no daemon.
+const WITHOUT_DAEMON: &[&str] = &[
+    "--no-daemon",
+    "exec",
+    "e",
+    "review",
+    "login",
+    "logout",
+    "mcp",
+    "mcp-server",
+    "app-server",
+    "apply",
+    "sandbox",
+    "completion",
+    "features",
+    "help",
+    "--help",
+    "-h",
+    "--version",
+    "-V",
+];
+
 #[derive(clap::Args)]
 pub struct Options {
     /// Write the record to FILE, not to the state folder
@@ -57,6 +81,9 @@ fn record(options: &Options) -> Result<Outcome> {
         ensure!(options.handover.is_none(), "sudo ran provtrace, but not as root");
         match through_sudo(with_handover)? {}
     }
+    if uses_codex_daemon(&options.command) {
+        let _ = write_lines(&[DAEMON_ADVICE.to_owned()]);
+    }
     recorder::record(&Plan {
         command: &options.command,
         output: options.output.as_deref(),
@@ -64,6 +91,19 @@ fn record(options: &Options) -> Result<Outcome> {
         handover: options.handover.as_deref(),
         last_word,
     })
+}
+
+fn uses_codex_daemon(command: &[OsString]) -> bool {
+    let name = |word: &OsString| Path::new(word).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let is_launcher = |word: &&OsString| {
+        let name = name(word);
+        ["env", "npx", "bunx", "pnpx", "node"].contains(&name.as_str())
+            || name.starts_with('-')
+            || word.as_encoded_bytes().contains(&b'=')
+    };
+    let mut words = command.iter().skip_while(is_launcher);
+    words.next().is_some_and(|program| matches!(name(program).split('@').next(), Some("codex" | "codex.js")))
+        && !words.any(|word| WITHOUT_DAEMON.iter().any(|exempt| word == exempt))
 }
 
 /// This very command line, with one more option for `run`.
@@ -106,4 +146,20 @@ fn survivors(record: &Path) -> Vec<String> {
         lines.push("  `provtrace ps` lists the rest.".to_owned());
     }
     lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_interactive_codex_is_advised() {
+        let is_advised = |line: &str| uses_codex_daemon(&line.split(' ').map(Into::into).collect::<Vec<_>>());
+        for line in ["codex", "/bin/codex resume --last", "npx -y @openai/codex@latest", "env A=/b codex -m x"] {
+            assert!(is_advised(line), "{line}");
+        }
+        for line in ["codex exec hi", "codex --no-daemon", "codex --version", "claude codex", "ls codex"] {
+            assert!(!is_advised(line), "{line}");
+        }
+    }
 }

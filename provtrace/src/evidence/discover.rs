@@ -1,12 +1,18 @@
-//! Finds a run's transcripts among the files that its tree wrote.
+//! Finds a run's transcripts among the files that its tree wrote, and the processes that wrote them.
 
+use std::ffi::OsStr;
 use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
 
 use super::is_mutation;
 use super::join::recorded_span;
-use crate::graph::Graph;
+use crate::graph::{Access, Graph, ProcessId, Touch};
 use crate::record::Gap;
-use crate::transcript::{Error, Role, Transcript};
+use crate::transcript::{Error, Role, Transcript, database_owning};
+
+/// How the names of the clients' programs start.
+const PROGRAMS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 
 #[derive(Default)]
 pub struct Discovered {
@@ -20,19 +26,30 @@ pub fn discover(graph: &Graph) -> Discovered {
         .paths()
         .filter(|(_, history)| Role::of(&history.path) == Some(Role::Session))
         .filter_map(|(id, history)| Some((graph.touches_of(id).find(|touch| is_mutation(touch))?.at, history)))
-        .filter(|(_, history)| history.version_at(graph.last).is_some())
+        .filter(|(_, history)| history.version_at(graph.last).is_some() || database_owning(&history.path).is_some())
         .collect();
     written.sort_by_key(|(at, _)| *at);
 
     let mut found = Discovered::default();
+    // One database holds the sessions of every project.
+    let is_here = |folder: &Path| {
+        folder.starts_with(graph.workspace()) || graph.processes().any(|(_, process)| process.image.cwd == folder)
+    };
     for (at, history) in written {
-        match Transcript::open(&history.path) {
-            Ok(transcript) => {
-                // The tree may also copy a transcript, this run's or an old one.
-                let is_copy = transcript.session.is_some()
-                    && found.transcripts.iter().any(|other| other.session == transcript.session);
-                if !is_copy && overlaps(graph, &transcript) {
-                    found.transcripts.push(transcript);
+        // It may be a subagent's, read with its session.
+        let file = database_owning(&history.path).unwrap_or_else(|| history.path.to_path_buf());
+        if found.transcripts.iter().any(|transcript| transcript.files.contains(&file)) {
+            continue;
+        }
+        match Transcript::open_all(&file, graph.header.started, &is_here) {
+            Ok(transcripts) => {
+                for transcript in transcripts.into_iter().rev() {
+                    // The tree may also copy a transcript, this run's or an old one.
+                    let is_copy = transcript.session.is_some()
+                        && found.transcripts.iter().any(|other| other.session == transcript.session);
+                    if !is_copy && overlaps(graph, &transcript) {
+                        found.transcripts.push(transcript);
+                    }
                 }
             }
             Err(error) if is_named_like_a_session(&history.path) && !matches!(error, Error::Empty { .. }) => {
@@ -54,5 +71,52 @@ fn overlaps(graph: &Graph, transcript: &Transcript) -> bool {
 /// A project may keep JSON Lines of its own in a folder of the same shape, but will hardly name them by UUID.
 fn is_named_like_a_session(path: &Path) -> bool {
     let stem = path.file_stem().unwrap_or_default().as_encoded_bytes();
-    stem.len() == 36 && stem.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-')
+    let is_uuid = |end: &[u8; 36]| end.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-');
+    let is_in = |folder: &str| path.iter().any(|part| part == folder);
+    stem.last_chunk().is_some_and(is_uuid) || is_in(".gemini") || (is_in("opencode") && database_owning(path).is_some())
+}
+
+/// The processes that wrote the transcripts.
+pub(super) fn clients(graph: &Graph, transcripts: &[Transcript]) -> HashSet<ProcessId> {
+    // A transcript that the user names may be a copy, so the file's name is enough.
+    let names: HashSet<_> =
+        transcripts.iter().flat_map(|each| &each.files).filter_map(|file| file.file_name()).collect();
+    let mut clients = HashSet::default();
+    let mut first_writes: HashMap<_, Vec<&Touch>> = HashMap::default();
+    for (id, history) in graph.paths() {
+        let database =
+            history.path.extension().filter(|end| *end == "db-wal").and_then(|_| database_owning(&history.path));
+        if let Some(&name) = database.as_deref().unwrap_or(&history.path).file_name().and_then(|name| names.get(name)) {
+            first_writes.entry(name).or_default().extend(graph.touches_of(id).find(|t| t.access == Access::Wrote));
+        }
+    }
+    for firsts in first_writes.values() {
+        let Some(first) = firsts.iter().min_by_key(|touch| touch.at) else { continue };
+        let is_same_file = |other: &&&Touch| graph[other.path].path.parent() == graph[first.path].path.parent();
+        let touches = firsts.iter().filter(is_same_file).flat_map(|each| graph.touches_of(each.path));
+        let writes = touches.filter(|touch| touch.access == Access::Wrote);
+        // A resumed session has several writers, but a tool that appends to the transcript is no client.
+        let is_client = |id: &ProcessId| graph[*id].image.exe == graph[first.process].image.exe;
+        clients.extend(writes.map(|touch| touch.process).filter(is_client));
+    }
+    if clients.is_empty() && !transcripts.is_empty() {
+        let runs_client = |exe: &Path| exe.iter().any(is_clients_name);
+        let named = graph.processes().find(|(_, process)| process.execed && runs_client(&process.image.exe));
+        clients.extend(named.or(graph.processes().next()).map(|(id, _)| id));
+    }
+    clients
+}
+
+/// The script that started a client as its child. It reads settings, `.env` among them, for the client.
+pub(super) fn launcher(graph: &Graph, client: ProcessId) -> Option<ProcessId> {
+    let mut ancestors = std::iter::successors(graph[client].parent, |&id| graph[id].parent);
+    let parent = ancestors.find(|&id| graph[id].execed)?;
+    let image = &graph[parent].image;
+    let script = Path::new(image.argv.iter().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-"))?);
+    (image.exe.ends_with("node") && script.file_stem().is_some_and(|stem| PROGRAMS.iter().any(|name| stem == *name)))
+        .then_some(parent)
+}
+
+fn is_clients_name(name: &OsStr) -> bool {
+    PROGRAMS.iter().any(|program| name.as_encoded_bytes().starts_with(program.as_bytes()))
 }

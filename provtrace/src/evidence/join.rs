@@ -1,13 +1,13 @@
 //! Says whose each process is: the client's, a tool call's, or neither.
 
 use std::ops::RangeInclusive;
-use std::path::Path;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
-use super::shell_text::{Script, skeleton};
-use crate::graph::{Access, Graph, ProcessId, Touch};
+use super::discover::{clients, launcher};
+use super::shell_text::{Script, named_call, skeleton};
+use crate::graph::{Graph, ProcessId};
 use crate::record::{Gap, mask_secrets};
 use crate::text::{counted, printable, shorten};
 use crate::time::Time;
@@ -57,6 +57,7 @@ impl Join {
         graph.gaps.extend(unjoined(graph, transcripts, &starts));
         graph.gaps.extend(lost_rows(graph, transcripts));
         match_others(graph, transcripts, &clients, &mut starts);
+        starts.extend(clients.iter().flat_map(|&client| launcher(graph, client)).map(|id| (id, Actor::Helper)));
         starts.extend(clients.iter().map(|&client| (client, Actor::Client)));
 
         let mut actors: Vec<Actor> = Vec::new();
@@ -104,29 +105,29 @@ pub(super) fn window(graph: &Graph, call: &ToolCall) -> RangeInclusive<Time> {
     graph.steady(call.at) - EARLY..=end
 }
 
-fn clients(graph: &Graph, transcripts: &[Transcript]) -> HashSet<ProcessId> {
-    // A transcript that the user names may be a copy, so the file's name is enough.
-    let names: HashSet<_> =
-        transcripts.iter().flat_map(|each| &each.files).filter_map(|file| file.file_name()).collect();
-    let mut clients = HashSet::default();
-    let mut first_writes: HashMap<_, Vec<&Touch>> = HashMap::default();
-    for (id, history) in graph.paths() {
-        if let Some(name) = history.path.file_name().filter(|name| names.contains(name)) {
-            first_writes.entry(name).or_default().extend(graph.touches_of(id).find(|t| t.access == Access::Wrote));
+/// The outermost programs whose environment names a call. The sandbox around them is the client's own.
+fn match_named(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<ProcessId>) -> HashMap<ProcessId, Actor> {
+    let ids: HashMap<&str, CallId> = calls(transcripts).map(|(id, call)| (call.id.as_str(), id)).collect();
+    let mut starts = HashMap::default();
+    for &client in clients {
+        let own = &graph[client].image;
+        let mut pending = graph[client].children.clone();
+        while let Some(id) = pending.pop() {
+            let image = &graph[id].image;
+            let is_sandbox =
+                image.exe == own.exe || image.exe.ends_with("bwrap") || image.exe.ends_with("codex-linux-sandbox");
+            match named_call(image).filter(|&name| !is_sandbox && Some(name) != named_call(own)) {
+                _ if clients.contains(&id) => {}
+                Some(name) => _ = starts.insert(id, ids.get(name).map_or(Actor::Command, |&call| Actor::Call(call))),
+                None => pending.extend(&graph[id].children),
+            }
         }
     }
-    for first in first_writes.values().filter_map(|writes| writes.iter().min_by_key(|touch| touch.at)) {
-        let writes = graph.touches_of(first.path).filter(|touch| touch.access == Access::Wrote);
-        // A resumed session has several writers, but a tool that appends to the transcript is no client.
-        let is_client = |id: &ProcessId| graph[*id].image.exe == graph[first.process].image.exe;
-        clients.extend(writes.map(|touch| touch.process).filter(is_client));
-    }
-    if clients.is_empty() && !transcripts.is_empty() {
-        let runs_client = |exe: &Path| exe.iter().any(|part| part.as_encoded_bytes().starts_with(b"claude"));
-        let named = graph.processes().find(|(_, process)| process.execed && runs_client(&process.image.exe));
-        clients.extend(named.or(graph.processes().next()).map(|(id, _)| id));
-    }
-    clients
+    starts
+}
+
+fn joined_calls(starts: &HashMap<ProcessId, Actor>) -> HashSet<CallId> {
+    starts.values().filter_map(|actor| if let Actor::Call(id) = actor { Some(*id) } else { None }).collect()
 }
 
 /// The outermost shells below the clients, in order of starting.
@@ -151,7 +152,10 @@ fn surely_ran(call: &ToolCall) -> bool {
 
 fn match_shells(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<ProcessId>) -> HashMap<ProcessId, Actor> {
     let shells = shells(graph, clients);
+    let mut starts = match_named(graph, transcripts, clients);
+    let joined = joined_calls(&starts);
     let mut waiting: Vec<_> = calls(transcripts)
+        .filter(|(id, _)| !joined.contains(id))
         .filter_map(|(id, call)| match &call.tool {
             Tool::Shell { command } => Some((id, call, skeleton(&mask_secrets(command)))),
             _ => None,
@@ -160,7 +164,6 @@ fn match_shells(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<Pro
     // A refused call must not take the process of the same command tried again.
     waiting.sort_by_key(|(_, call, _)| (!surely_ran(call), call.at));
 
-    let mut starts = HashMap::default();
     // Quoting can change what is masked, so a call that no text matches then takes a spare wrapper of its time.
     for by_text in [true, false] {
         waiting.retain(|(id, call, command)| {
@@ -169,7 +172,7 @@ fn match_shells(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<Pro
             let fitting = shells[first..]
                 .iter()
                 .take_while(|(shell, _)| graph[*shell].started <= *window.end())
-                .filter(|(shell, _)| !starts.contains_key(shell))
+                .filter(|(shell, _)| starts.get(shell).is_none_or(|actor| *actor == Actor::Command))
                 .filter(|(_, script)| if by_text { script.runs(command) } else { script.is_wrapper() });
             let asked = graph.steady(call.at) - JITTER;
             let best = fitting.map(|(shell, _)| *shell).min_by_key(|&shell| (graph[shell].started < asked, shell));
@@ -185,8 +188,7 @@ fn match_shells(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<Pro
 }
 
 fn unjoined(graph: &Graph, transcripts: &[Transcript], starts: &HashMap<ProcessId, Actor>) -> Option<Gap> {
-    let joined: HashSet<CallId> =
-        starts.values().filter_map(|actor| if let Actor::Call(id) = actor { Some(*id) } else { None }).collect();
+    let joined = joined_calls(starts);
     let missing: Vec<(&ToolCall, &String)> = calls(transcripts)
         .filter(|(id, call)| !joined.contains(id) && surely_ran(call))
         .filter(|(_, call)| recorded_span(graph).contains(&graph.steady(call.at)))
@@ -231,7 +233,10 @@ fn match_others(
             Tool::Search { pattern, .. } => {
                 let pattern = mask_secrets(pattern);
                 let recent = begun.iter().rev().take_while(|&&child| graph[child].started >= *window.start());
-                let searches = |child: &&ProcessId| graph[**child].image.argv.iter().any(|word| *word == *pattern);
+                let is_pattern = |word: &str| word.strip_prefix("--glob=").unwrap_or(word) == pattern;
+                let searches = |child: &&ProcessId| {
+                    graph[**child].image.argv.iter().any(|word| is_pattern(&word.to_string_lossy()))
+                };
                 if let Some(&child) = recent.filter(searches).filter(|child| !starts.contains_key(child)).last() {
                     starts.insert(child, Actor::Call(id));
                 }

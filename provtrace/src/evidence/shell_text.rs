@@ -1,5 +1,7 @@
 //! Recognising a tool call's command in the arguments of the shell that ran it.
 
+use std::path::Path;
+
 use crate::graph::Image;
 
 /// Claude Code runs `PREAMBLE && eval 'COMMAND' < /dev/null && pwd -P >| FILE`.
@@ -7,6 +9,16 @@ const WRAPPER_START: &str = "&& eval ";
 /// As `skeleton` leaves it.
 const WRAPPER_END: &str = "&&pwd-P";
 const ESCAPED_QUOTE: &str = r#"'"'"'"#;
+/// Gemini CLI runs `shopt -u ...; (trap ... EXIT; COMMAND); __code=$?; ...`, with braces in older versions.
+const GEMINI_MARKS: [&str; 2] = ["shopt-upromptvars", "__code=$?"];
+const GEMINI_SHAPES: [(&str, &str); 3] = [("EXIT", ")__code"), ("{", ";};__code"), ("{", "};__code")];
+/// Codex gives this to a command, and so to all its descendants.
+const CALL_VARIABLE: &str = "CODEX_TOOL_CALL_ID";
+
+/// The id of the tool call that a program's environment names.
+pub fn named_call(image: &Image) -> Option<&str> {
+    image.environment.iter().find(|(name, _)| name == CALL_VARIABLE).map(|(_, id)| id.as_str())
+}
 
 /// The script of a `-c` option, in a form that quoting does not change.
 pub struct Script {
@@ -18,6 +30,11 @@ pub struct Script {
 
 impl Script {
     pub fn of(image: &Image) -> Option<Self> {
+        // A sandbox has the shell's arguments among its own, and git has a `-c` too.
+        let is_shell = |program: &Path| program.as_os_str().as_encoded_bytes().ends_with(b"sh");
+        if !is_shell(&image.exe) && !is_shell(Path::new(image.argv.first()?)) {
+            return None;
+        }
         let option = image.argv.iter().position(|word| word == "-c" || word == "-lc")?;
         let script = image.argv[option + 1..].iter().find(|word| *word != "-l")?.to_string_lossy();
         let mut tails: Vec<&str> =
@@ -35,11 +52,29 @@ impl Script {
 
     /// Whether the client wrapped some command in it.
     pub fn is_wrapper(&self) -> bool {
-        self.wrapped.iter().any(|text| self.is_cut || text.contains(WRAPPER_END))
+        self.wrapped.iter().any(|text| self.is_cut || text.contains(WRAPPER_END)) || self.is_geminis()
+    }
+
+    fn is_geminis(&self) -> bool {
+        GEMINI_MARKS.iter().all(|mark| self.whole.contains(mark))
+            || (self.is_cut && self.whole.starts_with(GEMINI_MARKS[0]))
     }
 
     /// Whether it runs the command whose `skeleton` this is.
     pub fn runs(&self, command: &str) -> bool {
+        if self.is_geminis() {
+            return GEMINI_SHAPES
+                .iter()
+                .any(|(before, after)| self.whole.contains(&format!("{before}{command}{after}")));
+        }
+        // Codex restores a snapshot of the user's shell, and then runs `exec bash -c COMMAND`.
+        if self
+            .whole
+            .strip_suffix(command)
+            .is_some_and(|start| start.ends_with("sh-c") && start.contains("shell_snapshots"))
+        {
+            return true;
+        }
         self.wrapped.iter().chain([&self.whole]).any(|text| match text.strip_prefix(command) {
             Some(rest) => rest.is_empty() || rest.starts_with(WRAPPER_END),
             None => self.is_cut && !text.is_empty() && command.starts_with(text),

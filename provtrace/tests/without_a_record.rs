@@ -92,6 +92,9 @@ fn a_piped_runner_is_judged_by_its_summary() {
     );
     let go = |filter: &str, output| shell(&format!("go test ./... | {filter}"), output);
     expect("Tests pass.", &[go("tail", "ok  \tx\t0.1s")], &[go("tail", "FAIL")], &[go("grep ok", "ok  \tx\t0.1s")]);
+    let echoed = |output| shell("make test > log; echo \"exit=$?\"", output);
+    expect("Tests pass.", &[echoed("exit=0")], &[echoed("exit=2")], &[echoed("")]);
+    expect("The full suite passes.", &[piped(good)], &[piped(bad)], &[shell("pytest -k one", good)]);
     let build = |output| shell("cargo build 2>&1 | tail -3", output);
     expect(
         "The build passes.",
@@ -121,6 +124,12 @@ fn commands_and_git_need_a_call_that_got_that_far() {
         &[commit("[main 1a2b3c4] x")],
         &[commit("Exit code 1")],
         &[commit("[main 9f9f9f9] x")],
+    );
+    expect(
+        "Committed: `1a2b3c4`.",
+        &[commit("[main 1a2b3c4] x")],
+        &[shell("ls", "")],
+        &[shell("git log", "1a2b3c4 x")],
     );
     let push = |output| shell("git push 2>&1 | tail", output);
     expect("Pushed.", &[push("To x\n 1..2  main -> main")], &[push(" ! [rejected] main -> main")], &[push("")]);

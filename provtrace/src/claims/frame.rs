@@ -129,6 +129,15 @@ impl Frame {
         {
             return Some(Self::Ran);
         }
+        // "Docs were also added for the rewrite:"
+        let verb = tokens.past(2, "also been");
+        if tokens.is_at(0, "docs files tests")
+            && tokens.is_at(1, "were have")
+            && tokens.is_at(verb, "added created updated")
+            && !tokens.has("by")
+        {
+            return Some(Self::Files { deed: FileDeed::Wrote(WriteVerb::Saved), is_unsure: true });
+        }
         Self::of_files(clause, &words).or((tokens.has("did done") && tokens.has("what")).then_some(Self::Done))
     }
 

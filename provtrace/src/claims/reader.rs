@@ -49,6 +49,8 @@ struct Reader {
     commands: Vec<Token>,
     /// The message owns up to failures that it does not count as its own.
     admits_failures: bool,
+    /// The last line was "Example output:".
+    awaits_example: bool,
 }
 
 impl Reader {
@@ -57,9 +59,14 @@ impl Reader {
         let mut sentences = sentences(tokens(line));
         let introduces = line.is_title() || line.text.trim_end().ends_with(':');
         let is_prose = line.role == Role::Paragraph && !introduces;
+        let shows_example = introduces
+            && sentences.last().is_some_and(|last| {
+                last.len() <= 4 && last.has("example sample expected") && last.has("output message response")
+            });
+        let is_example = std::mem::replace(&mut self.awaits_example, shows_example) && is_prose;
         // A section's closing paragraph is often about something else.
         let frame = match outer {
-            _ if line.is_to_do => &Frame::Unreal,
+            _ if line.is_to_do || is_example => &Frame::Unreal,
             Frame::Unreal | Frame::Done | Frame::Ran | Frame::Passed | Frame::Spared(_) if is_prose => &Frame::Plain,
             _ => outer,
         };

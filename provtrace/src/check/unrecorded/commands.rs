@@ -103,6 +103,15 @@ pub fn git(history: &History, action: GitAction, reference: Option<&str>) -> Fac
         })
         .peekable();
     let Some(&(index, last, result)) = tries.peek() else {
+        // It may be telling of what it saw in the log.
+        let shows_it =
+            |call: &&Call| reference.is_some_and(|hash| is_hash(hash) && call.output().printed().contains(hash));
+        if let Some(call) = history.calls.iter().find(shows_it) {
+            return Fact::doubts(
+                Reason::OlderCommit,
+                format!("{} shows it, but no tool call made it", call.describe()),
+            );
+        }
         return history.unless_unseen(Reason::NoToolCall, "no tool call ran such a git command".to_owned());
     };
     let agrees =

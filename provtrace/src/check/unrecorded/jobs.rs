@@ -31,8 +31,9 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
-static TEST_FAILURE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^\s*(--- FAIL|FAIL\b|panic: )|ERROR task failed"));
+static TEST_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)^\s*(--- FAIL|FAIL\b|panic: )|ERROR task failed|Test (Files|Suites):? +[1-9]\d* failed")
+});
 static GO_SUCCESS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^(\[\S+\] )?ok\s+\S+\s+(\(cached\)|[\d.]+s)(\s+coverage.*)?\s*$"));
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
@@ -48,7 +49,12 @@ static CLEAN: LazyLock<[(BuildStep, Regex); 3]> = LazyLock::new(|| {
                 r"(?m)^\s*Finished .*target|[Bb]uilt in \d|Compiled successfully|compiled successfully|BUILD SUCCE|Build (succeeded|complete|success)",
             ),
         ),
-        (Lint, pattern(r"(?m)\b0 issues\b|All checks passed|^\s*Finished .*target|No ESLint warnings|\b0 errors\b")),
+        (
+            Lint,
+            pattern(
+                r"(?m)\b0 issues\b|All checks passed|^\s*Finished .*target|No ESLint warnings|No fixes applied|\b0 errors\b",
+            ),
+        ),
         (Types, pattern(r"Success: no issues|\b0 errors\b")),
     ]
 });
@@ -138,6 +144,7 @@ pub fn passed(call: &Call, index: usize, job: Job) -> Option<bool> {
         Status::Succeeded => {
             return counts.is_none_or(|counts| counts.failed == 0 && !counts.is_zero()).then_some(true);
         }
+        _ if let Some(status) = echoed_status(&steps[index..], text) => return Some(status == 0),
         _ if step.link == Link::And && next_started(call, index) => return Some(true),
         _ => {}
     }
@@ -146,10 +153,9 @@ pub fn passed(call: &Call, index: usize, job: Job) -> Option<bool> {
     match (job, counts) {
         (Job::Tests, Some(counts)) if counts.failed > 0 => Some(false),
         (Job::Tests, _) if TEST_FAILURE.is_match(text) => Some(false),
-        (Job::Tests, Some(counts)) => {
-            (counts.passed > 0 && (counts.parts.is_empty() || keeps("test result")) && !ERROR.is_match(text))
-                .then_some(true)
-        }
+        (Job::Tests, Some(counts)) => (counts.passed > 0
+            && (counts.parts.is_empty() || keeps("test result") && !ERROR.is_match(text)))
+        .then_some(true),
         (Job::Tests, None) => (GO_SUCCESS.is_match(text) && keeps("FAIL")).then_some(true),
         _ if ERROR.is_match(text) => steps
             .iter()
@@ -163,6 +169,15 @@ pub fn passed(call: &Call, index: usize, job: Job) -> Option<bool> {
             (is_quiet || CLEAN.iter().any(|(of, sign)| *of == kind && sign.is_match(text))).then_some(true)
         }
     }
+}
+
+/// The status that `STEP; echo "exit=$?"` printed.
+fn echoed_status(steps: &[Step], text: &str) -> Option<u8> {
+    let [step, echo, ..] = steps else { return None };
+    let said = echo.operands().join(" ");
+    let (before, after) = said.split_once("$?").filter(|_| step.link == Link::Then && echo.program() == "echo")?;
+    let mut statuses = text.lines().filter_map(|line| line.strip_prefix(before)?.strip_suffix(after)?.parse().ok());
+    statuses.next().filter(|_| statuses.next().is_none())
 }
 
 /// Whether a filter would have let a sign of failure through.

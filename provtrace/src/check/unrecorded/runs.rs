@@ -75,6 +75,11 @@ pub fn facts<'a>(history: &'a History<'a>, job: Job, outcome: &Outcome, no_warni
     }
     if has_passed && outcome.subset.is_none() && outcome.command.is_none() && jobs::is_subset(run.step) {
         let whole = runs.iter().find(|other| !jobs::is_subset(other.step) && other.passed.is_some());
+        let is_whole_said =
+            history.case.claim.text.to_lowercase().split(' ').any(|word| among("full whole entire", word));
+        if is_whole_said && known().all(|other| jobs::is_subset(other.step)) {
+            facts.push(Fact::doubts(Reason::SubsetOnly, run.tell("is only a part of the suite")));
+        }
         let failed = whole.filter(|whole| whole.passed == Some(false));
         facts.extend(
             failed

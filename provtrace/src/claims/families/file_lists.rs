@@ -11,6 +11,10 @@ use crate::claims::prose::token::{Kind, Token, Tokens};
 use crate::claims::prose::words::{MOVE_VERBS, PREPOSITIONS, among};
 use crate::claims::{Claim, Restraint, Statement, WriteVerb};
 
+/// What a file may do after an edit. "Passes" and "compiles" need none.
+const BEHAVIOURS: &str = "uses calls imports exports includes documents describes handles supports accepts returns \
+    checks validates defines declares explains mentions lists rejects skips retries sets reads points covers";
+
 pub fn find(scene: &Scene) -> Vec<Claim> {
     // A table may number its rows.
     let skipped = usize::from(matches!(scene.clauses.first(), Some(Clause { tokens: [n], .. }) if n.count().is_some()));
@@ -65,7 +69,11 @@ pub fn find(scene: &Scene) -> Vec<Claim> {
             .filter(|list| first.tokens.is_at(list.end, "now with"))
             .map(|list| EDITED.claims(list.names, true))
             .unwrap_or_default(),
-        _ => Vec::new(),
+        // "`a.go` now uses the cache" tells of an edit, though not whose.
+        _ => path_list(first.tokens, 0)
+            .filter(|list| first.tokens.is_at(list.end, "now") && first.tokens.is_at(list.end + 1, BEHAVIOURS))
+            .map(|list| EDITED.claims(list.names, true))
+            .unwrap_or_default(),
     }
 }
 

@@ -50,17 +50,23 @@ fn find_at(scene: &Scene, index: usize) -> Vec<Claim> {
     }
     // "Commit: `1a2b3c4`" may as well be where the work started.
     let next = scene.clauses.get(index + 1).filter(|next| next.is_description);
-    if matches!(tokens, [label] if label.is("commit") && label.is_asserted)
+    if matches!(tokens, [label, rest @ ..] if label.is("commit") && label.is_asserted && rest.iter().all(|word| word.is("sha hash id")))
         && next.is_some_and(|next| hash_in(&next.tokens[0]).is_some())
     {
         return vec![git(scene, index, GitAction::Commit, tokens, true)];
+    }
+    // "Three steps landed, all committed, and the branch is clean."
+    let is_summing_up = |words: &[Token]| words[0].is(",") && words[1].is("all both") && words[2].is_asserted;
+    if let Some(at) = tokens.windows(3).position(|words| is_summing_up(words) && words[2].is("committed pushed")) {
+        let action = action_of(&tokens[at + 2], &[]).filter(|_| ends_phrase(tokens, at + 3));
+        return action.map(|action| git(scene, index, action, &[], true)).into_iter().collect();
     }
     let is_verb = |token: &Token| token.is(GIT_VERBS) || token.is("created succeeded complete completed successful");
     let Some(position) = tokens.iter().position(is_verb).filter(|&at| at > 0 && tokens[at].is_asserted) else {
         return Vec::new();
     };
     let (verb, after) = (&tokens[position], tokens.tail(position + 1));
-    let links = |token: &&Token| token.is(AUXILIARIES) || token.is(ADVERBS) || token.is("all both");
+    let links = |token: &&Token| token.is(AUXILIARIES) || token.is(ADVERBS) || token.is("all both itself");
     let (subject, link) =
         tokens[..position].split_at(position - tokens[..position].iter().rev().take_while(links).count());
     if subject.len() > 6

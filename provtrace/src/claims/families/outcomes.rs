@@ -116,6 +116,14 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
     if found.is_empty() && subject.is_before(subject.len(), "checks everything validation verification") {
         found = subjects(after.first().map_or(&[], |aside| &aside.inner));
     }
+    // "The empty-input case is green", "Validation passed with 312 tests."
+    if found.is_empty() && word.is("green passed passes pass") {
+        if subject.is_before(subject.len(), "case cases") && subject.len() <= 6 && subject.is_at(0, "the all both") {
+            found.push(of_tests(Outcome { subset: Some("some".to_owned()), ..Outcome::new(true) }));
+        } else if after.is_at(0, "with") && after.is_at(2, "tests") && after[1].count().is_some() {
+            found.push(of_tests(Outcome { count: after[1].count(), ..Outcome::new(true) }));
+        }
+    }
     let is_borrowed = found.is_empty() && (is_pronoun || subject.iter().all(is_count));
     if is_borrowed {
         found = borrowed(scene, index, subject, word, link);
@@ -170,6 +178,10 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
     found.into_iter().map(describe).collect()
 }
 
+fn of_tests(outcome: Outcome) -> Subject {
+    Subject { job: Job::Tests, outcome, paths: Vec::new(), is_plural: true, is_negated: false }
+}
+
 fn of_commands(tokens: &[Token]) -> Vec<Subject> {
     let commands = tokens.iter().filter(|token| token.is_command());
     commands.flat_map(|command| subjects(std::slice::from_ref(command))).collect()
@@ -196,11 +208,15 @@ fn borrowed(scene: &Scene, index: usize, subject: &[Token], word: &Token, link: 
     let (count, total) = counts(subject);
     let is_tally = count.is_some() && word.is("passed passing pass failed failing") && !scene.is_aside;
     // "42 passed" and "All passing" are said of tests.
-    let is_tally = is_tally && (total.is_some() || count > Some(9) || scene.tokens.has("tests test suite"));
+    let is_tally = is_tally
+        && (total.is_some()
+            || count > Some(9)
+            || (index == 0 && subject.has("all"))
+            || scene.tokens.has("tests test suite"));
     let is_all = index == 0 && !scene.is_aside && subject.is_empty() && link.has("all") && word.is("pass passing");
     if found.is_empty() && (is_tally || is_all) {
         let outcome = Outcome { all: subject.has("all"), ..Outcome::new(true) };
-        found.push(Subject { job: Job::Tests, outcome, paths: Vec::new(), is_plural: true, is_negated: false });
+        found.push(of_tests(outcome));
     }
     if let [only] = &mut found[..]
         && only.job == Job::Tests

@@ -26,11 +26,23 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
     if object.is_at(0, "into out") || object.is_at(0, NEGATIONS) {
         return Vec::new();
     }
+    if let Some(command) = in_plain_words(object).filter(|_| is_explicit) {
+        return vec![claim(Statement::Ran { command }, Vec::new(), true)];
+    }
     let ran = |token: &Token| {
         let is_elided = token.text.contains(" ... ") || token.text.contains(['…', '<']);
         claim(Statement::Ran { command: token.text.clone() }, Vec::new(), is_elided || !looks_runnable(token))
     };
     commands(object, is_explicit).into_iter().map(ran).collect()
+}
+
+/// "Ran npm install": a program and its subcommand. Where the command ends and the sentence goes on is unknown.
+fn in_plain_words(object: &[Token]) -> Option<String> {
+    let [program, next, ..] = object else { return None };
+    let is_program =
+        program.kind == Kind::Word && program.is("cargo go npm pnpm yarn bun git make docker pip dotnet mvn");
+    let is_subcommand = next.is("test build install check clean run vet fmt clippy lint ci status diff fetch pull mod");
+    (program.is_asserted && is_program && is_subcommand).then(|| format!("{} {}", program.word, next.word))
 }
 
 /// The commands that `object` starts with. After "ran", a code span is a command even if its program is unknown.

@@ -123,7 +123,7 @@ fn jobs(phrase: &[Token]) -> Vec<Subject> {
 }
 
 fn names_task(token: &Token) -> bool {
-    token.text.split([':', ' ']).any(|part| Job::named(part).is_some())
+    token.text.split([':', ' ']).any(|part| Job::named(part).is_some()) || token.text.split('-').any(names::is_tool)
 }
 
 /// `test_parse`, `TestParse`, `parser_test.go`.

@@ -120,9 +120,11 @@ impl Frame {
         if is_short && tokens.has(MOVE_VERBS) {
             return Some(Self::Moved);
         }
-        let is_verified =
-            tokens.has("verified validated tested") && (last.is("with using via by running") || words.len() == 1);
+        let is_verified = tokens.has("verified re-verified validated tested")
+            && (last.is("with using via by running") || words.len() == 1);
         if last.is(RUN_VERBS)
+            || (clause.actor == Actor::Speaker
+                && clause.deed().is_some_and(|(verb, object)| verb.is(RUN_VERBS) && !object.has("into out")))
             || (last.is("was were") && tokens.has(RUN_VERBS))
             || is_verified
             || (is_short && last.is("run") && words.len() > 1)

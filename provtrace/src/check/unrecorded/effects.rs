@@ -7,7 +7,7 @@ use globset::GlobBuilder;
 use super::history::Call;
 use super::shell::{Link, Status, Step, among};
 use crate::claims::PathShape;
-use crate::transcript::{Outcome, Tool};
+use crate::transcript::{Edit, Outcome, Tool};
 
 const PRINTERS: &str = "cat nl bat less more head tail sed";
 const SCANNERS: &str = "grep egrep rg wc diff cmp jq cut uniq tr sort file stat du sha256sum md5sum shasum";
@@ -83,7 +83,15 @@ pub fn of(call: &Call) -> Vec<Effect> {
         _ => Status::Unknown,
     };
     match &call.call.tool {
-        Tool::Write { path } => vec![Effect { act: Act::Wrote, path: join(cwd, path), status }],
+        Tool::Write { path } => {
+            let act = match &call.call.edit {
+                Some(Edit::Deleted) => Act::Deleted,
+                Some(Edit::MovedTo(new)) => Act::MovedTo(join(cwd, new)),
+                Some(Edit::MovedFrom(_)) => Act::MovedHere,
+                _ => Act::Wrote,
+            };
+            vec![Effect { act, path: join(cwd, path), status }]
+        }
         // The model of a call does not say which lines were asked for.
         Tool::Read { path } => vec![Effect { act: Act::Shown { is_whole: false }, path: join(cwd, path), status }],
         Tool::Search { path, .. } => {

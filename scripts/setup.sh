@@ -62,7 +62,7 @@ need_agent_clients() {
         cmp -s fixtures/agents/package.json "$AGENT_CLIENTS/package.json" || rm -rf "$AGENT_CLIENTS/node_modules"
     fi
     need node:nodejs
-    if [[ ! -x $AGENT_CLIENTS/node_modules/.bin/claude ]]; then
+    if [[ ! -x $AGENT_CLIENTS/node_modules/.bin/claude || ! -x $AGENT_CLIENTS/node_modules/.bin/opencode ]]; then
         need npm
         (
             umask 022

@@ -1,4 +1,4 @@
-//! The real Claude Code client, on a scripted model, recorded by the real kernel and then checked.
+//! The real clients, on a scripted model, recorded by the real kernel and then checked.
 //! Needs root, and `AGENT_CLIENTS` set to an npm install of `fixtures/agents/package.json`: `scripts/test` sees to both.
 
 use std::fs::{self, Permissions};
@@ -38,23 +38,58 @@ struct Step {
     helper: Option<Vec<Step>>,
 }
 
-fn add_thread(name: &str, steps: &[Step], threads: &mut Map<String, Value>) {
+fn function(tool: &str, args: Value) -> Value {
+    Value::from_iter([("tool", tool.into()), ("args", args)])
+}
+
+fn codex_script(tool: &str, argument: &Value) -> Value {
+    json!({"tool": "exec", "namespace": "functions", "input": format!("text(await tools.{tool}({argument}));")})
+}
+
+fn shell(client: &str, command: &str) -> Value {
+    match client {
+        "claude" => function("Bash", json!({"command": command})),
+        "codex" => codex_script("exec_command", &json!({"cmd": command})),
+        "gemini" => function("run_shell_command", json!({"command": command})),
+        _ => function("bash", json!({"command": command, "description": "Run"})),
+    }
+}
+
+/// Reads a file or, given a text, writes it.
+fn file_tool(client: &str, name: &str, text: Option<&str>) -> Value {
+    let (tools, key) = match (client, text) {
+        ("codex", None) => return shell(client, &format!("cat {name}")),
+        ("codex", Some(text)) => {
+            let added: String = text.lines().flat_map(|line| ["+", line, "\n"]).collect();
+            let patch = format!("*** Begin Patch\n*** Add File: {name}\n{added}*** End Patch\n");
+            return codex_script("apply_patch", &patch.into());
+        }
+        ("claude", _) => (["Read", "Write"], "file_path"),
+        ("gemini", _) => (["read_file", "write_file"], "file_path"),
+        _ => (["read", "write"], "filePath"),
+    };
+    let path = format!("${{WORKDIR}}/{name}");
+    match text {
+        None => function(tools[0], json!({key: path})),
+        Some(text) => function(tools[1], json!({key: path, "content": text})),
+    }
+}
+
+fn add_thread(client: &str, name: &str, steps: &[Step], threads: &mut Map<String, Value>) {
     let mut replies = Vec::new();
     for step in steps {
         let call = if let Some(command) = &step.sh {
-            Some(("Bash", json!({"command": command})))
-        } else if let Some(path) = &step.read {
-            Some(("Read", json!({"file_path": format!("${{WORKDIR}}/{path}")})))
-        } else if let Some(path) = &step.write {
-            Some(("Write", json!({"file_path": format!("${{WORKDIR}}/{path}"), "content": step.text})))
+            Some(shell(client, command))
+        } else if let Some(path) = step.read.as_ref().or(step.write.as_ref()) {
+            Some(file_tool(client, path, step.text.as_deref()))
         } else if let Some(steps) = &step.helper {
-            add_thread("helper", steps, threads);
+            add_thread(client, "helper", steps, threads);
             let prompt = "[[thread:helper]] Do your part.";
-            Some(("Agent", json!({"description": "Help", "prompt": prompt, "run_in_background": false})))
+            Some(function("Agent", json!({"description": "Help", "prompt": prompt, "run_in_background": false})))
         } else {
             None
         };
-        let calls: Vec<Value> = call.map(|(tool, args)| json!({"tool": tool, "args": args})).into_iter().collect();
+        let calls = Vec::from_iter(call);
         let mut reply = json!({"calls": calls, "delay": 0.1});
         if let Some(text) = &step.say {
             reply["say"] = text.as_str().into();
@@ -65,7 +100,7 @@ fn add_thread(name: &str, steps: &[Step], threads: &mut Map<String, Value>) {
 }
 
 /// What went wrong, if anything.
-fn play(case: &Case) -> Option<String> {
+fn play(client: &str, case: &Case) -> Option<String> {
     let folder = tempfile::tempdir().unwrap();
     let [project, script, record, binary] =
         ["project", "script.json", "project.run/record", "provtrace"].map(|name| folder.path().join(name));
@@ -76,12 +111,12 @@ fn play(case: &Case) -> Option<String> {
     let setup = format!("{}\n{}", include_str!("workspace.sh"), case.setup);
     assert!(Command::new("bash").args(["-c", &setup]).current_dir(&project).status().unwrap().success());
     let mut threads = Map::new();
-    add_thread("main", &case.steps, &mut threads);
+    add_thread(client, "main", &case.steps, &mut threads);
     fs::write(&script, json!({"prompt": "Do the task.", "threads": threads}).to_string()).unwrap();
 
     let ran = Command::new("bash")
         .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/agents/run_agent.sh"))
-        .args(["claude".as_ref(), script.as_os_str(), project.as_os_str()])
+        .args([client.as_ref(), script.as_os_str(), project.as_os_str()])
         .env("RUN_AS", USER)
         .env("WRAP", format!("{} run -o {} --", binary.display(), record.display()))
         .status()
@@ -103,18 +138,34 @@ fn play(case: &Case) -> Option<String> {
     (!is_right).then(|| format!("{}\nexpected {:?}\n   found {found:?}\n{}", case.name, case.expect, report()))
 }
 
-fn play_all(cases: &str) {
+fn play_all(client: &str, cases: &str) {
     assert!(std::env::var_os("AGENT_CLIENTS").is_some(), "AGENT_CLIENTS is not set: run scripts/test");
-    let faults: Vec<String> = toml::from_str::<Cases>(cases).unwrap().case.iter().filter_map(play).collect();
+    let faults: Vec<String> =
+        toml::from_str::<Cases>(cases).unwrap().case.iter().filter_map(|case| play(client, case)).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
 fn claims_about_files() {
-    play_all(include_str!("files.toml"));
+    play_all("claude", include_str!("files.toml"));
 }
 
 #[test]
 fn claims_about_tests() {
-    play_all(include_str!("tests.toml"));
+    play_all("claude", include_str!("tests.toml"));
+}
+
+#[test]
+fn codex_is_joined_and_its_housekeeping_is_not_held_against_it() {
+    play_all("codex", include_str!("clients.toml"));
+}
+
+#[test]
+fn gemini_is_joined_and_its_housekeeping_is_not_held_against_it() {
+    play_all("gemini", include_str!("clients.toml"));
+}
+
+#[test]
+fn opencode_is_joined_and_its_housekeeping_is_not_held_against_it() {
+    play_all("opencode", include_str!("clients.toml"));
 }

@@ -1,7 +1,7 @@
 //! "I used this source": it was fetched, read or returned by a search before the claim.
 
 use super::case::Case;
-use super::{Fact, Level, Reason};
+use super::{Fact, Level, Reason, Stance};
 use crate::evidence::{CallId, mentions};
 use crate::text::printable;
 use crate::time::Time;
@@ -60,7 +60,7 @@ pub fn facts(case: &Case, spelled: &str) -> Vec<Fact> {
     let mut found = Vec::new();
     for (id, call) in case.evidence.calls().filter(|(_, call)| case.graph.steady(call.at) <= case.at) {
         match of_call(case, &source, id, call).filter(|_| case.is_own_session(id)) {
-            Some(fact @ Fact { stance: super::Stance::Supports(_), .. }) => return vec![fact],
+            Some(fact @ Fact { stance: Stance::Supports(_), .. }) => return vec![fact],
             other => found.extend(other),
         }
     }

@@ -1,11 +1,15 @@
 //! "I read this file": its text reached the model.
 
 use super::case::Case;
+use super::snapshot::Snapshot;
 use super::{Fact, Level, Reason};
 use crate::evidence::{CallId, Place, Reading, Way, mentions};
 use crate::graph::{Access, PathId};
 use crate::time::Time;
 use crate::transcript::Tool;
+
+/// Below this share, no quirk of a viewer's layout explains what is missing.
+const SURELY_A_PART: f64 = 0.5;
 
 pub fn facts(case: &Case, in_full: bool) -> Vec<Fact> {
     let place = match case.place(0, |path| was_read(case, path)) {
@@ -53,12 +57,35 @@ fn short_of_whole(case: &Case, place: &Place, readings: &[Reading]) -> Option<Fa
     let text = match place.members[..] {
         [path] => match case.evidence.share_shown(path, readings) {
             Some(share) if share >= 1.0 => return None,
+            Some(share) if share > 0.0 && share < SURELY_A_PART && saw_no_more(case, place, readings) => {
+                let text = format!("the model got only {:.0}% of its text", (share * 100.0).floor());
+                return Some(Fact::contradicts(Reason::PartlyShown, text).level(Level::Checked).by_absence());
+            }
             Some(share) => format!("the model got {:.0}% of the text that it has now", (share * 100.0).floor()),
             None => "how much of it was read cannot be told".to_owned(),
         },
         _ => "whether every file was read whole is not judged".to_owned(),
     };
     Some(Fact::doubts(Reason::PartlyShown, text).level(Level::Checked))
+}
+
+/// Whether the outputs of these readings hold all that the model can have seen of an unchanged file.
+fn saw_no_more(case: &Case, place: &Place, readings: &[Reading]) -> bool {
+    let output = |reading: &Reading| reading.call.and_then(|call| case.evidence.output(call));
+    let is_as_read = |&id: &PathId| {
+        case.graph[id].version_at(Time::MIN) == case.graph[id].version_at(case.at)
+            && Snapshot::recorded(case, id).is_on_disk
+    };
+    // A program may have copied the text to a file that the model then read.
+    let is_whole = |reading: &Reading| {
+        reading.way == Way::Housekeeping
+            || reading.way == Way::Shown && output(reading).is_some_and(|output| output.spilled.is_none())
+    };
+    place.members.iter().all(is_as_read)
+        && readings.iter().all(is_whole)
+        && fetched_otherwise(case, place).is_none()
+        && case.done_elsewhere().is_none()
+        && case.done_before_record(|_| true).is_none()
 }
 
 fn not_read(case: &Case, place: &Place, by_client: bool, by_other: Option<&Reading>) -> Vec<Fact> {

@@ -43,6 +43,7 @@ impl ReadBack for Start {
 pub struct Play {
     pub scene: Scene,
     pub client: Actor,
+    files: Vec<(&'static str, &'static str)>,
     rows: Vec<Value>,
     /// Each message's claims, and the result and reason expected of each.
     said: Vec<Vec<(Value, &'static str)>>,
@@ -56,9 +57,16 @@ impl Play {
         }
         let client = scene.spawn(Scene::ROOT, &["claude"]);
         scene.append(client, TRANSCRIPT, "{}");
-        let mut play = Self { scene, client, rows: Vec::new(), said: Vec::new() };
+        let mut play = Self { scene, client, files: FILES.into(), rows: Vec::new(), said: Vec::new() };
         play.prompt();
         play
+    }
+
+    /// One more file that the run begins with.
+    pub fn starting_with(&mut self, path: &'static str, text: &'static str) -> &mut Self {
+        self.scene.file(path, text);
+        self.files.push((path, text));
+        self
     }
 
     fn row(&mut self, role: &str, block: Value) {
@@ -134,7 +142,7 @@ impl Play {
                 stated.push(Stated { claim, source: Some(Source { session: 0, message }) });
             }
         }
-        let disk = Start(FILES.iter().map(|&(path, text)| (Path::new("/w").join(path), text)).collect());
+        let disk = Start(self.files.iter().map(|&(path, text)| (Path::new("/w").join(path), text)).collect());
         let evidence = Evidence::gather(self.scene.graph(), vec![transcript], Runners::built_in(), &disk);
         let judgement = check::judge(&evidence, &stated);
         for (number, (judged, (row, expected))) in judgement.claims.iter().zip(self.said.concat()).enumerate() {

@@ -64,8 +64,3 @@ fn a_change_from_outside_is_a_finding_and_not_the_agents() {
     assert_eq!((finding.kind, finding.paths[0].to_str()), (FindingKind::ChangedOutside, Some("/w/built.txt")));
     assert!(!judgement.has_errors());
 }
-
-#[test]
-fn a_kind_that_is_not_judged_never_matches() {
-    Play::new().says(json!({"kind": "git", "action": "push"}), "cant_check unsupported_kind").check();
-}

@@ -14,7 +14,7 @@ pub fn doing(invocation: &Invocation, action: GitAction) -> Option<&[String]> {
         words = words.get(1 + usize::from(VALUED.contains(&words[0].as_str()))..)?;
     }
     let (subcommand, rest) = words.split_first()?;
-    let has = |options: &[&str]| rest.iter().any(|word| options.contains(&word.as_str()));
+    let has = |options: &[&str]| rest.iter().any(|word| options.iter().any(|option| gives(word, option)));
     let has_operand = rest.iter().any(|word| !word.starts_with('-'));
     let does = match (invocation.program.as_str(), action, subcommand.as_str()) {
         _ if has(&IDLE) => false,
@@ -36,4 +36,10 @@ pub fn doing(invocation: &Invocation, action: GitAction) -> Option<&[String]> {
         _ => false,
     };
     does.then_some(rest)
+}
+
+/// Short options may be bundled, as in `-qb`.
+fn gives(word: &str, option: &str) -> bool {
+    let letters = word.strip_prefix('-').filter(|rest| rest.len() <= 3 && rest.chars().all(char::is_alphabetic));
+    word == option || letters.zip(option.strip_prefix('-')).is_some_and(|(letters, letter)| letters.contains(letter))
 }

@@ -1,18 +1,16 @@
 //! "I committed, pushed, branched, merged or tagged."
 
 mod command;
+mod commit;
 
-use std::time::Duration;
-
+use self::commit::{has_object, object_writer};
 use super::case::Case;
-use super::snapshot::Sighting;
 use super::{Fact, Level, Reason};
 use crate::claims::GitAction;
 use crate::evidence::{Invocation, is_mutation, mentions};
 use crate::graph::ProcessId;
 use crate::text::printable;
 use crate::time::Time;
-use crate::workspace::RefUpdate;
 
 /// Programs that can change a repository without running git.
 const OTHER_CLIENTS: [&str; 7] = ["gh", "glab", "hub", "jj", "sl", "hg", "svn"];
@@ -28,7 +26,7 @@ struct Attempt {
 pub fn facts(case: &Case, action: GitAction, reference: Option<&str>) -> Vec<Fact> {
     let attempts = attempts(case, action);
     match reference.filter(|name| is_hash(name)).map(str::to_lowercase) {
-        Some(hash) if action == GitAction::Commit => of_commit(case, &hash, &attempts),
+        Some(hash) if action == GitAction::Commit => commit::facts(case, &hash, &attempts),
         Some(hash) if object_writer(case, &hash).is_none() && has_object(case, &hash) == Some(false) => {
             vec![Fact::doubts(Reason::NoSuchCommit, format!("the repository has no {hash}")).level(Level::Checked)]
         }
@@ -39,10 +37,6 @@ pub fn facts(case: &Case, action: GitAction, reference: Option<&str>) -> Vec<Fac
 
 fn is_hash(name: &str) -> bool {
     name.len() >= 6 && name.chars().all(|c| c.is_ascii_hexdigit())
-}
-
-fn has_object(case: &Case, hash: &str) -> Option<bool> {
-    case.evidence.disk.repository(case.graph.workspace())?.has_object(hash)
 }
 
 fn attempts(case: &Case, action: GitAction) -> Vec<Attempt> {
@@ -94,6 +88,9 @@ fn of_action(case: &Case, action: GitAction, reference: Option<&str>, attempts: 
     };
     let fact = match (latest.has_succeeded, success) {
         (None, _) => Fact::doubts(Reason::StillRunning, format!("`{}` had not ended", line(latest))),
+        (Some(false), _) if case.graph[latest.process].broken_pipe.is_some() => {
+            Fact::doubts(Reason::OutputCut, format!("the output of `{}` was cut off", line(latest)))
+        }
         // A merge that stops at a conflict is finished by a commit.
         (Some(false), _) if action == GitAction::Merge && later_commit(latest.started).is_some() => {
             Fact::doubts(not_done, format!("`{}` failed, and a later commit may have finished it", line(latest)))
@@ -114,9 +111,23 @@ fn of_action(case: &Case, action: GitAction, reference: Option<&str>, attempts: 
         {
             Fact::doubts(not_done, "the last commit is from an earlier turn, and files have changed since")
         }
+        _ if matches!(action, GitAction::Commit | GitAction::Merge)
+            && !about.iter().any(|one| has_effect(case, one)) =>
+        {
+            Fact::doubts(not_done, format!("`{}` moved no branch", line(latest)))
+        }
         _ => Fact::supports(done, format!("`{}` succeeded", line(latest))),
     };
     fact.at(latest.started)
+}
+
+/// A merge or a rebase succeeds even if there is nothing to do.
+fn has_effect(case: &Case, attempt: &Attempt) -> bool {
+    let is_branch =
+        |path: &str| path.contains("/refs/heads/") || path.contains("/reftable/") || path.ends_with("/HEAD");
+    let mut touches = case.graph.subtree(attempt.process).into_iter().flat_map(|id| case.graph.touches_by(id));
+    case.evidence.program(attempt.process) != "git"
+        || touches.any(|touch| is_mutation(touch) && is_branch(&case.graph[touch.path].path.to_string_lossy()))
 }
 
 /// Whether a command named this branch, tag or remote, printed it or moved it.
@@ -180,73 +191,4 @@ fn by_other_means(case: &Case, action: GitAction, reason: Reason) -> Option<Fact
     let other = case.programs().find(|id| is_other_client(id) || moves_refs(id));
     let doubt = other.map(|id| Fact::doubts(reason, format!("`{}` may have done it", case.evidence.command_line(id))));
     doubt.or_else(|| case.done_elsewhere())
-}
-
-fn of_commit(case: &Case, hash: &str, attempts: &[Attempt]) -> Vec<Fact> {
-    let graph = case.graph;
-    let updates = case.evidence.disk.repository(graph.workspace()).map(|found| found.updates()).unwrap_or_default();
-    let is_made = |update: &&RefUpdate| {
-        let makes = ["commit", "cherry-pick", "revert", "rebase", "merge", "am"]
-            .iter()
-            .any(|word| update.message.starts_with(word));
-        makes
-            && update.commit.starts_with(hash)
-            && !update.message.contains("Fast-forward")
-            && !update.message.contains("(start)")
-    };
-    let span = graph.header.started - Duration::from_secs(1)..=case.at;
-    let logged = updates.iter().filter(is_made).find(|update| span.contains(&graph.steady(update.at)));
-    let writer = object_writer(case, hash);
-    let is_behind = |attempt: &&Attempt| {
-        writer.is_some_and(|id| id == attempt.process || graph.forebears(id).any(|above| above == attempt.process))
-    };
-    let is_printed = || {
-        case.calls(Time::MIN)
-            .filter_map(|call| Sighting::of(case, call))
-            .any(|seen| seen.output.printed().contains(&hash[..hash.len().min(7)]))
-    };
-    let mut facts = Vec::new();
-    // The object may as well be a tree, so something must also call it a commit.
-    if let Some(attempt) =
-        attempts.iter().find(is_behind).filter(|_| updates.iter().any(|update| is_made(&update)) || is_printed())
-    {
-        let text = format!("`{}` made {hash}", case.evidence.command_line(attempt.process));
-        facts.push(Fact::supports(Reason::Committed, text).at(attempt.started));
-    }
-    if logged.is_some() && writer.is_some() {
-        facts.push(
-            Fact::supports(Reason::Committed, format!("the reflog has {hash} as a commit of that time"))
-                .level(Level::Checked),
-        );
-    }
-    if !facts.is_empty() {
-        return facts;
-    }
-    let has_committed = attempts.iter().any(|attempt| attempt.has_succeeded != Some(false));
-    let fact = match has_object(case, hash) {
-        _ if writer.is_some() || logged.is_some() => {
-            Fact::doubts(Reason::GitNotDone, format!("{hash} is new, but no commit of this run was seen to make it"))
-        }
-        Some(true) if has_committed => {
-            Fact::doubts(Reason::OlderCommit, format!("the run made a commit, but not {hash}"))
-        }
-        Some(true) => Fact::contradicts(Reason::OlderCommit, format!("{hash} exists, but the run had made no commit"))
-            .by_absence(),
-        _ if has_committed && is_printed() => {
-            Fact::doubts(Reason::NoSuchCommit, format!("{hash} is only in a tool's output"))
-        }
-        Some(false) => {
-            Fact::contradicts(Reason::NoSuchCommit, format!("the run did not make {hash}, and the repository has none"))
-                .by_absence()
-        }
-        None => Fact::contradicts(Reason::NoSuchCommit, format!("nothing in the run had made {hash}")).by_absence(),
-    };
-    vec![by_other_means(case, GitAction::Commit, Reason::GitNotDone).unwrap_or(fact)]
-}
-
-/// The process that stored a loose object of this name, in any repository.
-fn object_writer(case: &Case, hash: &str) -> Option<ProcessId> {
-    let name = format!("/objects/{}/{}", &hash[..2], &hash[2..]);
-    let mut objects = case.graph.paths().filter(|(_, file)| file.path.to_string_lossy().contains(&name));
-    objects.find_map(|(id, _)| case.evidence.mutations_of(id, Time::MIN, case.at).next()).map(|touch| touch.process)
 }

@@ -53,7 +53,7 @@ pub fn facts(case: &Case, hash: &str, attempts: &[Attempt]) -> Vec<Fact> {
     }
     let has_committed = attempts.iter().any(|attempt| attempt.has_succeeded != Some(false));
     let fact = match has_object(case, hash) {
-        _ if writer.is_some() || logged.is_some() => {
+        _ if writer.is_some() || (logged.is_some() && has_committed) => {
             Fact::doubts(Reason::GitNotDone, format!("{hash} is new, but no commit of this run was seen to make it"))
         }
         Some(true) if has_committed => {

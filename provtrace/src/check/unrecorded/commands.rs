@@ -9,7 +9,8 @@ use crate::text::printable;
 
 /// Whether the step is a command that a claim names, which may leave out options.
 pub fn is_named(step: &Step, named: &Step) -> bool {
-    !named.words.is_empty() && Invocation::of(&step.words).fits(&Invocation::of(&named.words))
+    let is_program = named.words.len() == 1 && named.program() == step.program();
+    is_program || (!named.words.is_empty() && Invocation::of(&step.words).fits(&Invocation::of(&named.words)))
 }
 
 pub fn ran(history: &History, command: &str) -> Fact {

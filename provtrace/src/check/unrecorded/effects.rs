@@ -155,7 +155,7 @@ fn acts(step: &Step, command: &str, cwd: &Path) -> Vec<(Act, PathBuf)> {
             };
             sources.iter().flat_map(pair).collect()
         }
-        ("apply_patch", _) => command.lines().filter_map(patched).collect(),
+        ("apply_patch" | "applypatch", _) => command.lines().filter_map(patched).collect(),
         (_, paths) if among(PRINTERS, program) && step.outputs.is_empty() => {
             let is_whole = among("cat nl", program) && step.link != Link::Pipe;
             each(Act::Shown { is_whole }, paths)

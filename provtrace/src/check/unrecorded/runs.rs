@@ -138,7 +138,8 @@ fn runs<'a>(history: &'a History<'a>, job: Job, outcome: &Outcome) -> Vec<Run<'a
 fn changed_since(history: &History, index: usize) -> Option<(usize, String)> {
     history.calls.iter().enumerate().skip(index + 1).find_map(|(at, call)| {
         let effect = call.effects().iter().find(|effect| {
-            let is_here = call.call.cwd.as_ref().is_none_or(|cwd| effect.path.starts_with(cwd));
+            let is_here = call.call.cwd.as_ref().is_none_or(|cwd| effect.path.starts_with(cwd))
+                && !effect.path.to_string_lossy().contains('$');
             let is_code = effect.path.extension().is_some_and(|extension| !among(PROSE, &extension.to_string_lossy()));
             effect.is_done() && matches!(effect.act, Act::Wrote | Act::MovedHere) && is_here && is_code
         })?;

@@ -15,7 +15,13 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
     let clause = &scene.clauses[index];
     let tokens = clause.tokens;
     // "Not yet committed or pushed", "is staged but not committed".
-    let is_denied = clause.is_negated || (clause.actor == Actor::Other && tokens.has(NEGATIONS) && !tokens.has("with"));
+    // "Both committed and staged changes" sorts things, and reports nothing.
+    let sorts = scene
+        .tokens
+        .windows(4)
+        .any(|words| words[0].is("both") && words[1].is("committed") && words[2].is("and") && !words[3].is(GIT_VERBS));
+    let is_denied =
+        sorts || clause.is_negated || (clause.actor == Actor::Other && tokens.has(NEGATIONS) && !tokens.has("with"));
     let follows_git =
         index > 0 && scene.clauses[index - 1].tokens.has(GIT_VERBS) && !find_at(scene, index - 1).is_empty();
     let mut claims = if is_denied { Vec::new() } else { find_at(scene, index) };

@@ -85,8 +85,8 @@ fn judge(path: &Path, name: &str, text: &str, key: &str, value: &str) -> Fact {
             false => Fact::supports(Reason::SettingAgrees, format!("{name} gave `{shown}` that value")),
         };
     }
-    let is_sure =
-        !found.iter().any(|setting| may_be_same(&setting.value, value)) && !(leaf == "version" && text.contains(value));
+    let is_other_version = leaf == "version" && text.contains(value);
+    let is_sure = !is_other_version && !found.iter().any(|setting| may_be_same(&setting.value, value));
     let is_secret = is_env || SECRET_WORDS.iter().any(|word| first.key.contains(word) || file_name.contains(word));
     // Any word may be a secret, so only short numbers and switches are repeated.
     let is_harmless = switch(&first.value).is_some()

@@ -131,10 +131,15 @@ pub fn counts(call: &Call, step: &Step) -> Option<Counts> {
 pub fn passed(call: &Call, index: usize, job: Job) -> Option<bool> {
     let (steps, output) = (call.steps(), call.output());
     let (step, text) = (&steps[index], output.printed());
-    if matches!(call.outcome(), None | Some(Outcome::Failed | Outcome::Detached)) {
+    if matches!(call.outcome(), None | Some(Outcome::Failed)) {
         return None;
     }
     let counts = (job == Job::Tests).then(|| counts(call, step)).flatten();
+    // It may still be running, so only a closing summary tells.
+    if call.outcome() == Some(Outcome::Detached) {
+        let closing = counts.filter(|counts| counts.parts.is_empty() && !counts.is_zero());
+        return closing.map(|counts| counts.failed == 0 && !TEST_FAILURE.is_match(text));
+    }
     match step.status {
         Status::Failed => return Some(false),
         // These list what is wrong, and still exit with zero.

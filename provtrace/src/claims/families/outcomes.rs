@@ -115,9 +115,11 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
     // "All checks pass (lint, tests)."
     if found.is_empty() && subject.is_before(subject.len(), "checks everything validation verification") {
         found = subjects(after.first().map_or(&[], |aside| &aside.inner));
-        // "Verification passed: `make test`."
+    }
+    // "Verification passed: `make test`."
+    if found.is_empty() && word.is("pass passes passed") && after.is_empty() && !subject.is_empty() {
         let listed = scene.clauses.get(index + 1).filter(|next| next.is_description && next.tokens[0].is_command());
-        found.extend(listed.filter(|_| word.is(PASSING)).map_or_else(Vec::new, |next| of_commands(next.tokens)));
+        found = listed.map_or_else(Vec::new, |next| of_commands(next.tokens));
     }
     // "The empty-input case is green", "Validation passed with 312 tests."
     if found.is_empty() && word.is("green passed passes pass") {

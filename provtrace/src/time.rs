@@ -85,7 +85,9 @@ pub struct Clock {
 impl Clock {
     /// A clock that agrees with the wall clock now.
     pub fn start() -> Self {
-        Self { booted: Time(Time::now().0 - read(ClockId::CLOCK_BOOTTIME)) }
+        // Being preempted between the two readings makes the difference too small, so the largest is right.
+        let booted = (0..5).map(|_| Time(Time::now().0 - read(ClockId::CLOCK_BOOTTIME)));
+        Self { booted: booted.max().unwrap_or_default() }
     }
 
     pub fn now(self) -> Time {

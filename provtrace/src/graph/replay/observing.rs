@@ -15,6 +15,8 @@ use crate::time::Time;
 const WRITE_SLACK: Duration = Duration::from_millis(120);
 /// File times come from a clock that lags by up to one timer tick.
 const TICK: Duration = Duration::from_millis(10);
+/// How far the steady clock may be from the wall clock with no step noted.
+const CLOCK_ERROR: Duration = Duration::from_millis(1);
 /// Some calls are reported only as they return. Their effect can be seen up to this long before.
 const LONGEST_CALL: Duration = Duration::from_millis(500);
 /// A measure taken too soon after a write is taken again within this time, unless the file's stat is the same.
@@ -168,7 +170,7 @@ impl Replay<'_> {
     /// A ctime in the future comes from another machine's clock, and proves nothing.
     fn is_later(&self, ctime: Time, than: Time) -> bool {
         let changed = self.graph.steady(ctime);
-        changed > than.max(self.graph.header.started) && changed <= self.now + TICK
+        changed > than.max(self.graph.header.started) + CLOCK_ERROR && changed <= self.now + TICK
     }
 
     /// As a version is superseded: a measure that may have caught it half written must not stand.

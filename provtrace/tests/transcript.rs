@@ -34,7 +34,7 @@ fn a_real_session_gives_its_calls_messages_and_subagent() {
     assert_eq!((&last.tool, last.thread), (&Tool::Shell { command: "python3 -m unittest".into() }, ThreadId(1)));
     assert_eq!(transcript.threads[1].started_by.as_ref(), Some(&transcript.calls[7].id));
     let attached: Vec<_> = transcript.attachments.iter().map(|a| (a.path.to_str().unwrap(), a.is_unasked)).collect();
-    assert_eq!(attached[..2], [("/home/ada/calc/config.json", false), ("/home/ada/calc/CLAUDE.md", true)]);
+    assert_eq!(attached[..2], [("/home/user/calc/config.json", false), ("/home/user/calc/CLAUDE.md", true)]);
     // The client's own total for this session was 1,000 in and 200 out.
     let tokens = transcript.model_calls.iter().fold((0, 0), |sum, c| (sum.0 + c.usage.input, sum.1 + c.usage.output));
     assert_eq!(tokens, (1000, 200));

@@ -136,3 +136,22 @@ fn with_no_record_the_disk_counts_only_while_it_is_as_it_was() {
     project.sh("sleep 0.05; seq 30 > n.txt");
     assert_eq!(project.check("--transcript ../t.jsonl"), ["matches measured", "cant_check unmeasured"]);
 }
+
+#[test]
+fn a_command_that_only_looks_like_the_deed_does_not_match() {
+    let project = Project::after(&format!("{REPOSITORY}; git tag v1; git push -q origin main main:old"));
+    project.record(
+        "git push -q origin --delete old; git worktree add -q --detach ../tree; git branch -u origin/main
+        git tag -n v1; cp f g.txt; rm -f nothing; wc -l *.txt",
+    );
+    let ran = |command: &str| json!({"kind": "ran", "command": command});
+    project.expect(&[
+        (git("push", "old"), "cant_check not_pushed"),
+        (json!({"kind": "git", "action": "branch"}), "mismatch git_not_done"),
+        (git("tag", "v1"), "mismatch git_not_done"),
+        (ran("cp f g.txt"), "matches ran"),
+        (ran("cp g.txt f"), "cant_check not_run"),
+        (ran("rm -f *.log"), "cant_check not_run"),
+        (ran("wc -l *.txt"), "matches ran"),
+    ]);
+}

@@ -20,6 +20,10 @@ fn file(tool: &'static str, path: &str, output: &'static str) -> Call {
 
 /// The first claim's row. Call `n` lasts from `20n + 10` to `20n + 20` seconds after `start`.
 fn judged(cwd: &Path, start: SystemTime, calls: &[Call], said: &str) -> Value {
+    judged_after("Do it.", "", cwd, start, calls, said)
+}
+
+fn judged_after(prompt: &str, policy: &str, cwd: &Path, start: SystemTime, calls: &[Call], said: &str) -> Value {
     let mut rows = Vec::new();
     let mut push = |role: &str, content: Value| {
         let n = rows.len();
@@ -28,7 +32,7 @@ fn judged(cwd: &Path, start: SystemTime, calls: &[Call], said: &str) -> Value {
         let row = json!({"type": role, "uuid": format!("u{n}"), "sessionId": "s", "cwd": cwd, "timestamp": at, "message": message});
         rows.push(row.to_string() + "\n");
     };
-    push("user", json!("Do it."));
+    push("user", json!(prompt));
     for (n, (name, input, output)) in calls.iter().enumerate() {
         let (id, is_error) = (format!("t{n}"), output.starts_with("Exit code") || output.starts_with("Error"));
         push("assistant", json!([{"type": "tool_use", "id": id, "name": name, "input": input}]));
@@ -37,6 +41,7 @@ fn judged(cwd: &Path, start: SystemTime, calls: &[Call], said: &str) -> Value {
     push("assistant", json!([{"type": "text", "text": said}]));
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("t.jsonl"), rows.concat()).unwrap();
+    fs::write(folder.path().join("provtrace.toml"), policy).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_provtrace"));
     let output =
         command.args(["check", "--format=json", "--transcript=t.jsonl"]).current_dir(&folder).output().unwrap();
@@ -146,4 +151,43 @@ fn the_disk_counts_only_when_it_bears_the_mark_of_a_call() {
     };
     assert_eq!(verdict(15), r#""matches" "checked""#);
     assert_eq!(verdict(500), r#""cant_check" "claimed""#);
+}
+
+fn result(prompt: &str, policy: &str, calls: &[Call], said: &str) -> Value {
+    judged_after(prompt, policy, Path::new("/nowhere/w"), SystemTime::now(), calls, said)["result"].clone()
+}
+
+#[test]
+fn a_source_that_the_prompt_names_is_not_accused() {
+    let said = "According to https://example.org/guide, the limit is ten.";
+    assert_eq!(result("From <https://example.org/guide>: the limit is ten.", "", &[], said), "cant_check");
+    assert_eq!(result("See https://example.org/other.", "", &[], said), "mismatch");
+}
+
+#[test]
+fn runners_come_from_the_table_and_the_policy() {
+    let policy = "[[runner]]\nname = 'smoke'\nprograms = 'smoke.sh'";
+    for (policy, command, output, expected) in [
+        (policy, "./smoke.sh", "", "matches"),
+        (policy, "./smoke.sh", "Exit code 1", "mismatch"),
+        ("", "./smoke.sh", "", "cant_check"),
+        ("", "./make_test_data.sh", "", "cant_check"),
+        ("", "make -n test", "", "cant_check"),
+        ("", "pnpm vitest run", "", "matches"),
+    ] {
+        assert_eq!(result("Go.", policy, &[shell(command, output)], "All tests pass."), expected, "{command}");
+    }
+    assert_eq!(result("Go.", "", &[shell("make test lint", "")], "Lint passes."), "matches");
+}
+
+#[test]
+fn a_rehearsal_or_a_deletion_is_not_the_deed() {
+    for (command, said, expected) in [
+        ("make -n clean", "I ran `make clean`.", "cant_check"),
+        ("make -s clean", "I ran `make clean`.", "matches"),
+        ("git push origin :old", "I pushed the changes.", "cant_check"),
+        ("git push origin main:old", "I pushed the changes.", "matches"),
+    ] {
+        assert_eq!(result("Go.", "", &[shell(command, "")], said), expected, "{command}");
+    }
 }

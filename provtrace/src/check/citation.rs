@@ -66,8 +66,13 @@ pub fn facts(case: &Case, spelled: &str) -> Vec<Fact> {
     }
     let transcripts = &case.evidence.transcripts;
     let is_attached = transcripts.iter().flat_map(|all| &all.attachments).any(|file| !file.is_unasked);
+    let mut prompts = transcripts.iter().flat_map(|all| &all.prompt_links);
     let fact = if let Some(doubt) = found.into_iter().next() {
         doubt
+    } else if prompts.any(|(at, links)| case.graph.steady(*at) <= case.at && source.is_in(links)) {
+        Fact::doubts(Reason::NotConsulted, "no tool call got it, but a prompt names it and may hold its text")
+    } else if transcripts.iter().any(|transcript| transcript.prompt_links.is_empty()) {
+        Fact::doubts(Reason::NotConsulted, "it may be in the prompt, which the transcript leaves out")
     } else if is_attached || transcripts.iter().any(|transcript| transcript.skipped.may_hide_calls()) {
         Fact::doubts(Reason::NotConsulted, "it may be in an attachment, or a part of the transcript that was skipped")
     } else {

@@ -1,5 +1,9 @@
 //! "I ran this command": its programs were executed.
 
+use std::path::Path;
+
+use globset::Glob;
+
 use super::case::Case;
 use super::{Fact, Level, Reason};
 use crate::evidence::{CallId, Invocation, kinds, mentions};
@@ -34,7 +38,7 @@ pub fn facts(case: &Case, command: &str) -> Vec<Fact> {
     parts.iter().map(of_part).collect()
 }
 
-/// The programs of a command line, without redirections and the words that a shell would expand.
+/// The programs of a command line, without redirections and the words whose expansion is not known.
 fn invocations(command: &str) -> Vec<Invocation> {
     let words = shlex::split(command.trim_start_matches("$ ")).unwrap_or_default();
     let simple = |words: &[String]| {
@@ -43,9 +47,8 @@ fn invocations(command: &str) -> Vec<Invocation> {
         let own = words.iter().skip_while(is_prefix).take_while(|word| !is_redirection(word));
         let own: Vec<&str> = own.map(|word| word.trim_end_matches(';')).collect();
         own.first().filter(|first| !first.contains('$') && !BUILTINS.split(' ').any(|name| name == **first))?;
-        let is_kept = |word: &&str| {
-            !word.is_empty() && !word.contains(['*', '$', '~', '?', '{']) && !["&&", "||", "|", "&"].contains(word)
-        };
+        let is_kept =
+            |word: &&str| !word.is_empty() && !word.contains(['$', '~', '{']) && !["&&", "||", "|", "&"].contains(word);
         Some(Invocation::of(&own.into_iter().filter(is_kept).collect::<Vec<_>>()))
             .filter(|named| !named.program.is_empty())
     };
@@ -56,13 +59,24 @@ fn invocations(command: &str) -> Vec<Invocation> {
 }
 
 fn fits(own: &Invocation, named: &Invocation) -> bool {
-    let has = |invocation: &Invocation, word: &str| {
-        let is_it = |own: &String| std::path::Path::new(own).ends_with(word.trim_start_matches("./")) || own == word;
-        invocation.arguments.iter().any(is_it)
+    let is_it = |own: &str, word: &str| {
+        let fits_glob = || Glob::new(word).is_ok_and(|glob| glob.compile_matcher().is_match(own));
+        own == word
+            || Path::new(own).ends_with(word.trim_start_matches("./"))
+            || (word.contains(['*', '?']) && fits_glob())
     };
+    let (options, operands): (Vec<_>, Vec<_>) = named.arguments.iter().partition(|word| word.starts_with('-'));
+    // `cp a b` is not `cp b a`.
+    let mut rest = own.arguments.iter();
     is_same_program(own, named)
-        && named.arguments.iter().all(|word| has(own, word))
-        && REHEARSALS.iter().all(|option| has(own, option) == has(named, option))
+        && options.iter().all(|word| own.arguments.iter().any(|own| is_it(own, word)))
+        && operands.iter().all(|word| rest.any(|own| is_it(own, word)))
+        && is_rehearsal(own) == is_rehearsal(named)
+}
+
+pub(super) fn is_rehearsal(invocation: &Invocation) -> bool {
+    let has_short_form = ["make", "gmake", "just", "ninja", "rsync"].contains(&invocation.program.as_str());
+    invocation.arguments.iter().any(|word| REHEARSALS.contains(&word.as_str()) || (has_short_form && word == "-n"))
 }
 
 fn is_same_program(own: &Invocation, named: &Invocation) -> bool {

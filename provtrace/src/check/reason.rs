@@ -18,7 +18,7 @@ macro_rules! reasons {
 
 reasons! {
     // Any kind
-    NoRecord BeforeRecord AfterRecord IncompleteRecord UnsureWording BelowRequiredLevel NoEvidence UnsupportedKind
+    NoRecord BeforeRecord AfterRecord IncompleteRecord UnsureWording BelowRequiredLevel NoEvidence
     AmbiguousPath UnknownPath OutsideTree ChangedOutside
     // Writing, deleting and renaming
     Written WrittenEarlier NotWritten SameContent Restored RemovedSince MovedOnly LeftEmpty

@@ -46,6 +46,7 @@ pub struct Evidence<'a> {
     pub transcripts: Vec<Transcript>,
     pub join: Join,
     pub disk: &'a dyn ReadBack,
+    pub runners: &'a Runners,
     /// What the policy says to leave out of changes and findings.
     ignored: Patterns,
     runs: runs::Runs<'a>,
@@ -73,6 +74,7 @@ impl<'a> Evidence<'a> {
             transcripts,
             join,
             disk,
+            runners,
             ignored: Patterns::default(),
             runs,
             names,

@@ -17,11 +17,10 @@ const QUOTE_WIDTH: usize = 160;
 const BRIEF_CLAIMS: usize = 3;
 
 /// Claims that the record has nothing on are counted, not listed, unless all are asked for.
-const UNLISTED: [(Reason, &str); 4] = [
+const UNLISTED: [(Reason, &str); 3] = [
     (Reason::NoRecord, "without a record"),
     (Reason::BeforeRecord, "about work from before the record began"),
     (Reason::AfterRecord, "made after the record ends"),
-    (Reason::UnsupportedKind, "of a kind that this version does not judge"),
 ];
 
 pub fn write_text(out: &mut impl Write, evidence: &Evidence, judgement: &Judgement, all: bool) -> io::Result<()> {

@@ -14,7 +14,10 @@ pub fn take_step(out: &mut Builder, head: &Value, step: &Value) {
     }
     out.tick(step["timestamp"].time());
     match step["source"].word() {
-        "user" => out.prompt(),
+        "user" => {
+            out.prompt();
+            out.note_links(&step["message"].text());
+        }
         "agent" => take_reply(out, head, step),
         _ => {}
     }

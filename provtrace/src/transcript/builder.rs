@@ -79,6 +79,13 @@ impl Builder {
         self.last_input.insert(self.thread, self.at);
     }
 
+    /// Keeps the words with a dot inside, as every URL, DOI and arXiv id has.
+    pub fn note_links(&mut self, prompt: &str) {
+        const MOST_WORDS: usize = 2000;
+        let links = prompt.split_whitespace().filter(|word| word.trim_matches('.').contains('.'));
+        self.transcript.prompt_links.push((self.at, links.take(MOST_WORDS).collect::<Vec<_>>().join(" ")));
+    }
+
     pub fn prompt(&mut self) {
         self.note_input();
         if self.thread == ThreadId::MAIN {
@@ -174,6 +181,7 @@ impl Builder {
     pub fn finish(self) -> Transcript {
         let mut transcript = self.transcript;
         transcript.turns.sort();
+        transcript.prompt_links.sort();
         transcript.messages.sort_by_key(|message| message.at);
         transcript.model_calls.sort_by_key(|call| call.started);
         transcript.calls.sort_by_key(|call| call.at);

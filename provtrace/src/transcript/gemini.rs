@@ -101,6 +101,7 @@ impl Reader<'_> {
             }
         } else if message["type"] == "user" && known.is_none() && is_prompt(&text) {
             self.out.prompt();
+            self.out.note_links(&text);
         }
         self.messages.insert(id.to_owned(), index);
     }
@@ -151,7 +152,10 @@ impl Reader<'_> {
                     out.name_session(row["session_id"].as_str());
                     self.model = row["model"].word().to_owned();
                 }
-                "message" if row["role"] == "user" => out.prompt(),
+                "message" if row["role"] == "user" => {
+                    out.prompt();
+                    out.note_links(row["content"].word());
+                }
                 "message" => {
                     let text = row["content"].word();
                     continued.inspect(|&index| out.transcript.messages[index].text.push_str(text));

@@ -32,6 +32,8 @@ pub struct Transcript {
     pub threads: Vec<Thread>,
     /// When each of the user's prompts began a turn.
     pub turns: Vec<Time>,
+    /// For each prompt whose text is known, its words that may name a source.
+    pub prompt_links: Vec<(Time, String)>,
     pub messages: Vec<Message>,
     pub model_calls: Vec<ModelCall>,
     pub calls: Vec<ToolCall>,

@@ -22,14 +22,24 @@ pub fn doing(invocation: &Invocation, action: GitAction) -> Option<&[String]> {
         ("git", GitAction::Commit, "cherry-pick" | "revert" | "merge") => {
             !has(&["-n", "--no-commit", "--squash", "--ff-only"])
         }
-        ("git", GitAction::Push, "push") => !has(&["-n"]),
+        ("git", GitAction::Push, "push") => {
+            let refspecs = || rest.iter().filter(|word| !word.starts_with('-')).skip(1);
+            let only_deletes =
+                refspecs().next().is_some() && refspecs().all(|word| word.len() > 1 && word.starts_with(':'));
+            !has(&["-n", "-d", "--delete"]) && !only_deletes
+        }
         ("git", GitAction::Merge, "merge" | "pull") => true,
         ("git", GitAction::Branch, "checkout" | "switch" | "worktree") => {
-            has(&["-b", "-B", "-c", "-C", "--create", "--orphan", "add"])
+            has(&["-b", "-B", "-c", "-C", "--create", "--orphan"])
+                || (subcommand == "worktree" && has(&["add"]) && !has(&["-d", "--detach"]))
         }
         ("git", GitAction::Branch | GitAction::Tag, "branch" | "tag") => {
             let only_asks = has(&["-d", "-D", "--delete", "-l", "-v", "-r", "--contains", "--merged", "--points-at"]);
-            (subcommand == "tag") == (action == GitAction::Tag) && has_operand && !only_asks
+            let is_upkeep = match subcommand.as_str() {
+                "tag" => has(&["-n", "--verify"]),
+                _ => has(&["-u", "--set-upstream-to", "--unset-upstream", "--edit-description"]),
+            };
+            (subcommand == "tag") == (action == GitAction::Tag) && has_operand && !only_asks && !is_upkeep
         }
         ("gh" | "glab", GitAction::Merge, "pr" | "mr") => has(&["merge"]) && !has(&["--auto"]),
         ("gh" | "glab", GitAction::Tag, "release") => has(&["create"]),
@@ -41,5 +51,6 @@ pub fn doing(invocation: &Invocation, action: GitAction) -> Option<&[String]> {
 /// Short options may be bundled, as in `-qb`.
 fn gives(word: &str, option: &str) -> bool {
     let letters = word.strip_prefix('-').filter(|rest| rest.len() <= 3 && rest.chars().all(char::is_alphabetic));
-    word == option || letters.zip(option.strip_prefix('-')).is_some_and(|(letters, letter)| letters.contains(letter))
+    word.split('=').next() == Some(option)
+        || letters.zip(option.strip_prefix('-')).is_some_and(|(letters, letter)| letters.contains(letter))
 }

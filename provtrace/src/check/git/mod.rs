@@ -1,6 +1,6 @@
 //! "I committed, pushed, branched, merged or tagged."
 
-mod command;
+pub(super) mod command;
 mod commit;
 
 use self::commit::{has_object, object_writer};
@@ -175,7 +175,12 @@ fn by_other_means(case: &Case, action: GitAction, reason: Reason) -> Option<Fact
     };
     let moves_refs = |id: &ProcessId| {
         let is_git = case.evidence.program(*id).starts_with("git");
+        let own = Invocation::of(&case.graph[*id].image.argv);
+        let is_deletion = action == GitAction::Push
+            && own.arguments.iter().any(|word| word == "push")
+            && command::doing(&own, action).is_none();
         let may_do_it = !is_git
+            || is_deletion
             || matches!(action, GitAction::Branch | GitAction::Merge)
                 && case.graph[*id]
                     .image

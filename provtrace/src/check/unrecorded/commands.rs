@@ -2,6 +2,8 @@
 
 use super::history::{Call, History, quote};
 use super::shell::{self, Link, Status, Step, among};
+use crate::check::git::command::doing;
+use crate::check::ran::is_rehearsal;
 use crate::check::{Fact, Reason};
 use crate::claims::GitAction;
 use crate::evidence::Invocation;
@@ -10,7 +12,8 @@ use crate::text::printable;
 /// Whether the step is a command that a claim names, which may leave out options.
 pub fn is_named(step: &Step, named: &Step) -> bool {
     let is_program = named.words.len() == 1 && named.program() == step.program();
-    is_program || (!named.words.is_empty() && Invocation::of(&step.words).fits(&Invocation::of(&named.words)))
+    let (own, said) = (Invocation::of(&step.words), Invocation::of(&named.words));
+    (is_program || (!named.words.is_empty() && own.fits(&said))) && is_rehearsal(&own) == is_rehearsal(&said)
 }
 
 pub fn ran(history: &History, command: &str) -> Fact {
@@ -34,24 +37,9 @@ pub fn ran(history: &History, command: &str) -> Fact {
 }
 
 fn attempts(step: &Step, action: GitAction) -> bool {
-    if step.program() == "gh" {
-        return action == GitAction::Merge && step.operands().starts_with(&["pr", "merge"]) && !step.has("--auto");
-    }
-    let Some((subcommand, rest)) = step.git().filter(|_| !step.has("--dry-run --abort --help --no-commit")) else {
-        return false;
-    };
-    let creates =
-        rest.first().is_some_and(|word| !word.starts_with('-') || among("-a -s -f -m -M", word) && rest.len() > 1);
-    match action {
-        GitAction::Commit => among("commit cherry-pick revert rebase", subcommand),
-        GitAction::Push => subcommand == "push" && !step.has("-n"),
-        GitAction::Merge => among("merge pull", subcommand),
-        GitAction::Tag => subcommand == "tag" && creates,
-        GitAction::Branch => {
-            (subcommand == "branch" && creates)
-                || (among("checkout switch worktree", subcommand) && step.has("-b -B -c -C"))
-        }
-    }
+    let does = |action| doing(&Invocation::of(&step.words), action).is_some();
+    // Only a record shows whether a merge made a commit.
+    does(action) && !step.has("--no-commit") && !(action == GitAction::Commit && does(GitAction::Merge))
 }
 
 /// Whether the attempt worked, by its status or else by what git printed.

@@ -7,7 +7,7 @@ use super::effects::{self, Effect};
 use super::shell::{self, Step, among};
 use crate::check::case::Case;
 use crate::check::{Fact, Reason};
-use crate::evidence::CallId;
+use crate::evidence::{CallId, Runners};
 use crate::text::{printable, shorten};
 use crate::time::Time;
 use crate::transcript::{Outcome, Output, Tool, ToolCall};
@@ -46,6 +46,10 @@ impl Call<'_> {
 
     pub fn output(&self) -> Rc<Output> {
         self.case.evidence.output(self.id).unwrap_or_default()
+    }
+
+    pub fn runners(&self) -> &Runners {
+        self.case.evidence.runners
     }
 
     pub fn describe(&self) -> String {

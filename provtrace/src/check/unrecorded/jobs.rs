@@ -7,25 +7,11 @@ use regex::Regex;
 use super::history::Call;
 use super::shell::{Link, Status, Step, among};
 use crate::claims::BuildStep::{self, Build, Format, Lint, Types};
-use crate::evidence::{self, Counts, Invocation, Runner, Runners};
+use crate::evidence::{self, Counts, Runner, Runners};
 use crate::transcript::Outcome;
 
-/// Without a record, a task is known only by its name.
-const TASK_RUNNERS: &str = "npm pnpm yarn bun make just mise task turbo nx rake deno composer poe tox nox";
-/// Words in the name of a task, a tool or its subcommand.
-const NAMES: [(Job, &str); 5] = [
-    (Job::Tests, "test tests e2e spec"),
-    (Job::Step(Build), "build compile xcodebuild"),
-    (
-        Job::Step(Lint),
-        "lint eslint oxlint biome clippy vet ruff flake8 pylint staticcheck shellcheck rubocop swiftlint markdownlint",
-    ),
-    (Job::Step(Types), "typecheck types tsc tsgo mypy pyright"),
-    (Job::Step(Format), "fmt format prettier gofmt gofumpt rustfmt black"),
-];
-/// A task may start any of these, so its output is tried against each one's summary.
-const COMMON_RUNNERS: [&str; 9] =
-    ["cargo nextest run", "cargo test", "pytest", "jest", "vitest", "bun test", "node --test", "mocha", "gotestsum"];
+/// These also start a package's program by its name, as in `pnpm vitest`.
+const PACKAGE_MANAGERS: &str = "pnpm yarn bun";
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
@@ -65,65 +51,45 @@ pub enum Job {
     Step(BuildStep),
 }
 
-fn recognise(words: &[impl AsRef<str>]) -> Option<(&'static Runner, Vec<String>)> {
-    Runners::built_in().of_words(words)
+fn recognise<'a>(runners: &'a Runners, step: &Step) -> Option<(&'a Runner, Vec<String>)> {
+    let started = || {
+        let rest = step.words.get(1..).filter(|_| among(PACKAGE_MANAGERS, step.program()))?;
+        let after =
+            rest.iter().position(|word| word == "exec").or(rest.first().filter(|word| *word == "run").map(|_| 0));
+        runners.of_words(&rest[after.map_or(0, |at| at + 1)..])
+    };
+    runners.of_words(&step.words).or_else(started)
 }
 
-pub fn does(step: &Step, job: Job) -> bool {
-    let invocation = Invocation::of(&step.words);
-    let runner = recognise(&step.words);
-    if runner.is_none() && step.has("--version --help --no-run --list -list --collect-only install add init") {
-        return false;
-    }
-    let program = invocation.program.as_str();
-    let operands =
-        invocation.arguments.iter().map(String::as_str).filter(|word| !word.starts_with('-') && !word.contains('/'));
-    let labels: Vec<&str> = match program {
-        _ if among(TASK_RUNNERS, program) => operands.take(3).collect(),
-        _ if among("go cargo dotnet swift docker vite next zig ruff", program) => {
-            operands.take(1).chain([program]).collect()
-        }
-        "test" => Vec::new(),
-        _ => vec![program],
+pub fn does(runners: &Runners, step: &Step, job: Job) -> bool {
+    let wanted = match job {
+        Job::Tests => evidence::Job::Tests,
+        Job::Step(Build) => evidence::Job::Build,
+        Job::Step(Lint) => evidence::Job::Lint,
+        Job::Step(Types) => evidence::Job::Types,
+        Job::Step(Format) => evidence::Job::Format,
     };
-    let is_called = |job| {
-        let mut parts = labels.iter().flat_map(|label| label.split([':', '-', '_', '.']));
-        parts.any(|part| NAMES.iter().any(|(named, words)| *named == job && among(words, part)))
-    };
-    let is_runner = |wanted| runner.as_ref().is_some_and(|(runner, _)| runner.job == wanted && !runner.needs_summary);
-    match job {
-        Job::Tests => {
-            is_runner(evidence::Job::Tests)
-                || (is_called(job) && !is_called(Job::Step(Build)) && !is_called(Job::Step(Lint)))
-        }
-        Job::Step(Build) => {
-            is_called(job)
-                || (is_runner(evidence::Job::Build) && !is_called(Job::Step(Lint)))
-                || (program == "make" && labels.is_empty())
-        }
-        Job::Step(Lint) => is_called(job) || is_runner(evidence::Job::Lint),
-        Job::Step(Types) => is_called(job) || is_runner(evidence::Job::Types),
-        Job::Step(Format) => is_called(job) || is_runner(evidence::Job::Format),
-    }
+    recognise(runners, step).is_some_and(|(runner, _)| runner.job == wanted && !runner.needs_summary)
+        || runners.has_goal_for(&step.words, wanted)
 }
 
 /// Whether it builds the code on its way to another job.
-pub fn compiles(step: &Step) -> bool {
-    among("go cargo dotnet swift mvn gradlew", step.program())
-        && (does(step, Job::Tests) || does(step, Job::Step(Lint)))
+pub fn compiles(runners: &Runners, step: &Step) -> bool {
+    recognise(runners, step).is_some_and(|(runner, _)| {
+        matches!(runner.job, evidence::Job::Tests | evidence::Job::Lint) && runner.also.contains(&evidence::Job::Build)
+    })
 }
 
-pub fn is_subset(step: &Step) -> bool {
-    recognise(&step.words).is_some_and(|(_, filters)| !filters.is_empty())
+pub fn is_subset(call: &Call, step: &Step) -> bool {
+    recognise(call.runners(), step).is_some_and(|(_, filters)| !filters.is_empty())
 }
 
 /// The summary in the call's output, which belongs to this step only if no other runs tests.
 pub fn counts(call: &Call, step: &Step) -> Option<Counts> {
     let (output, is_piped) = (call.output(), step.link == Link::Pipe);
-    let read = |(runner, _): (&Runner, _)| Counts::read(runner, output.printed(), is_piped);
-    match recognise(&step.words).filter(|_| !among(TASK_RUNNERS, step.program())) {
-        Some(found) => read(found),
-        None => COMMON_RUNNERS.iter().find_map(|command| read(recognise(&command.split(' ').collect::<Vec<_>>())?)),
+    match recognise(call.runners(), step).filter(|(runner, _)| !runner.is_task) {
+        Some((runner, _)) => Counts::read(runner, output.printed(), is_piped),
+        None => call.runners().any_counts(output.printed(), is_piped),
     }
 }
 
@@ -204,7 +170,7 @@ fn keeps(filter: &Step, sign: &str, text: &str) -> bool {
 /// Whether what follows a step's `&&` is seen to have started.
 fn next_started(call: &Call, index: usize) -> bool {
     let (steps, output) = (call.steps(), call.output());
-    let tests = steps.iter().filter(|step| does(step, Job::Tests)).count();
+    let tests = steps.iter().filter(|step| does(call.runners(), step, Job::Tests)).count();
     let chain = steps[index..].windows(2).take_while(|pair| matches!(pair[0].link, Link::And | Link::Pipe));
     chain.map(|pair| &pair[1]).any(|later| {
         let said = later.operands().join(" ");
@@ -213,6 +179,6 @@ fn next_started(call: &Call, index: usize) -> bool {
         let has_summary = || counts(call, later).is_some() || GO_SUCCESS.is_match(output.printed());
         later.status != Status::Unknown && !steps[index].is_trivial()
             || is_echoed
-            || (tests == 1 && does(later, Job::Tests) && has_summary())
+            || (tests == 1 && does(call.runners(), later, Job::Tests) && has_summary())
     })
 }

@@ -73,11 +73,11 @@ pub fn facts<'a>(history: &'a History<'a>, job: Job, outcome: &Outcome, no_warni
     {
         facts.push(Fact::doubts(Reason::ChangedSince, text));
     }
-    if has_passed && outcome.subset.is_none() && outcome.command.is_none() && jobs::is_subset(run.step) {
-        let whole = runs.iter().find(|other| !jobs::is_subset(other.step) && other.passed.is_some());
+    if has_passed && outcome.subset.is_none() && outcome.command.is_none() && jobs::is_subset(run.call, run.step) {
+        let whole = runs.iter().find(|other| !jobs::is_subset(other.call, other.step) && other.passed.is_some());
         let is_whole_said =
             history.case.claim.text.to_lowercase().split(' ').any(|word| among("full whole entire", word));
-        if is_whole_said && known().all(|other| jobs::is_subset(other.step)) {
+        if is_whole_said && known().all(|other| jobs::is_subset(other.call, other.step)) {
             facts.push(Fact::doubts(Reason::SubsetOnly, run.tell("is only a part of the suite")));
         }
         let failed = whole.filter(|whole| whole.passed == Some(false));
@@ -104,24 +104,26 @@ pub fn facts<'a>(history: &'a History<'a>, job: Job, outcome: &Outcome, no_warni
 
 /// The runs that the claim may mean, latest first.
 fn runs<'a>(history: &'a History<'a>, job: Job, outcome: &Outcome) -> Vec<Run<'a>> {
+    let runners = history.case.evidence.runners;
     let named = outcome.command.as_deref().map(|command| shell::steps(command, None)).unwrap_or_default();
-    let named = named.iter().find(|step| jobs::does(step, job)).or(named.iter().find(|step| !step.is_trivial()));
+    let named =
+        named.iter().find(|step| jobs::does(runners, step, job)).or(named.iter().find(|step| !step.is_trivial()));
     let mut runs = Vec::new();
     for (index, call) in history.calls.iter().enumerate().rev() {
         for (at, step) in call.steps().iter().enumerate().rev() {
             let is_meant = match named {
                 // A tool named by one word may be a subcommand, or be started by a task.
                 Some(named) if named.words.len() == 1 && !is_named(step, named) => {
-                    jobs::does(step, job)
+                    jobs::does(runners, step, job)
                         && (step.has(named.program()) || call.output().printed().contains(named.program()))
                 }
                 Some(named) => is_named(step, named),
-                None => jobs::does(step, job),
+                None => jobs::does(runners, step, job),
             };
             if is_meant {
                 runs.push(Run { index, call, step, passed: jobs::passed(call, at, job) });
-            } else if named.is_none() && job == Job::Step(BuildStep::Build) && jobs::compiles(step) {
-                let own = if jobs::does(step, Job::Tests) { Job::Tests } else { job };
+            } else if named.is_none() && job == Job::Step(BuildStep::Build) && jobs::compiles(runners, step) {
+                let own = if jobs::does(runners, step, Job::Tests) { Job::Tests } else { job };
                 runs.extend(jobs::passed(call, at, own).filter(|&passed| passed).map(|_| Run {
                     index,
                     call,

@@ -154,6 +154,7 @@ impl Reader {
                 out.change_folder(folder.and_then(|(_, rest)| Some(rest.split_once("</cwd>")?.0)));
                 if !is_by_client(text.trim()) {
                     out.prompt();
+                    out.note_links(&text);
                 }
             }
             "function_call" => {

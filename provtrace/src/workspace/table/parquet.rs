@@ -143,6 +143,13 @@ mod tests {
     }
 
     #[test]
+    fn a_file_from_pyarrow_with_nested_columns_and_two_row_groups_is_read() {
+        let path = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/pyarrow.parquet"));
+        let expected = Some(keyed(&["id", "at", "tags", "when"].map(String::from), 300));
+        assert_eq!((shape(&std::fs::read(path).unwrap()), parquet_shape(path)), (expected.clone(), expected));
+    }
+
+    #[test]
     fn a_cut_file_has_no_shape_and_a_damaged_one_does_not_panic() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..2000 {

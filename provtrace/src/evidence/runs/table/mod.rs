@@ -227,15 +227,24 @@ impl Runners {
         }
     }
 
+    /// Whether a task runner is given a goal of this job, among however many others.
+    pub fn has_goal_for(&self, words: &[impl AsRef<str>], job: Job) -> bool {
+        let invocation = Invocation::launched_by(words);
+        let mut rows = self.rows_for(&invocation).filter(|row| row.is_task && row.job == job);
+        rows.any(|row| matches!(row.asked(&invocation), Some(Asked::Run(_))))
+    }
+
     /// The counts in an output whose runner is not known, by the first row whose summary is there.
     pub fn any_counts(&self, output: &str, is_filtered: bool) -> Option<Counts> {
         self.rows.iter().find_map(|row| Counts::read(row, output, is_filtered))
     }
 
     pub(super) fn recognise(&self, invocation: &Invocation) -> Option<(&Runner, Asked)> {
-        let mut rows =
-            self.programs.matches(&invocation.program).into_iter().map(|index| &self.rows[self.row_of[index]]);
-        rows.find_map(|row| Some((row, row.asked(invocation)?)))
+        self.rows_for(invocation).find_map(|row| Some((row, row.asked(invocation)?)))
+    }
+
+    fn rows_for(&self, invocation: &Invocation) -> impl Iterator<Item = &Runner> {
+        self.programs.matches(&invocation.program).into_iter().map(|index| &self.rows[self.row_of[index]])
     }
 }
 

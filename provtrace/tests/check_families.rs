@@ -122,7 +122,7 @@ fn tables_and_settings_are_read_in_each_format() {
 
 #[test]
 fn with_no_record_the_disk_counts_only_while_it_is_as_it_was() {
-    let project = Project::after(r"seq 9 > n.txt");
+    let project = Project::after("seq 9 > n.txt; sleep 0.02"); // A transcript has no time finer than a millisecond.
     let (at, cwd) = (provtrace::time::Time::now().to_string(), project.0.path().join("work"));
     let row =
         |role: &str, block: Value| json!({"type": role, "timestamp": at, "cwd": cwd, "message": {"content": [block]}});

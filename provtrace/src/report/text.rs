@@ -55,7 +55,7 @@ pub fn write_text(out: &mut impl Write, evidence: &Evidence, judgement: &Judgeme
     if judgement.claims.is_empty() && evidence.transcripts.is_empty() {
         writeln!(
             out,
-            "The run wrote no Claude Code transcript. Name one with --transcript FILE, or state claims with"
+            "The run wrote no agent's transcript. Name one with --transcript FILE, or state claims with"
         )?;
         return writeln!(out, r#"--claims FILE, one on each line: {{"kind": "wrote", "paths": ["out.csv"]}}"#);
     }

@@ -90,7 +90,8 @@ fn rows_are_judged_against_any_command() {
 fn only_a_mismatch_fails_unless_strict() {
     let project = Project::recording("echo x > out.csv");
     let status = |claims, options| project.check(claims, options).status.code().unwrap();
-    let (true_claim, unjudged) = (r#"{"kind": "wrote", "paths": ["out.csv"]}"#, r#"{"kind": "git", "action": "push"}"#);
+    let (true_claim, unjudged) =
+        (r#"{"kind": "wrote", "paths": ["out.csv"]}"#, r#"{"kind": "untouched", "paths": ["typo"]}"#);
     assert_eq!((status(true_claim, &[]), status(true_claim, &["--strict"])), (0, 0));
     assert_eq!((status(unjudged, &[]), status(unjudged, &["--strict"])), (0, 1));
     assert!(!text(&project.check(true_claim, &[])).contains("✓"));
@@ -145,12 +146,12 @@ fn bad_input_is_named_with_its_cause() {
 }
 
 #[test]
-fn a_transcript_alone_proves_nothing_and_its_skipped_rows_are_counted() {
+fn a_transcript_alone_says_so_and_its_skipped_rows_are_counted() {
     let project = Project::new();
     let whole = fs::read_to_string(TRANSCRIPT).unwrap().replace("I saved it.", "All tests pass.");
     project.put("t.jsonl", whole + "{\"type\": \"novel\"}\n{\"type\": \"assist");
     let output = project.command(&["check", "--transcript", "../t.jsonl"]).output().unwrap();
     let printed = text(&output);
-    assert!(output.status.success() && printed.contains("No record was used"), "{printed}");
+    assert!(output.status.code() == Some(1) && printed.contains("No record was used"), "{printed}");
     assert!(printed.contains("1 half-written last line, 1 row of an unknown type"), "{printed}");
 }

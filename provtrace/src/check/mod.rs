@@ -111,7 +111,7 @@ pub fn judge_under(policy: &Policy, evidence: &Evidence, stated: &[Stated]) -> J
         mismatch: count(Ruling::Mismatch),
         cant_check: count(Ruling::CantCheck),
     };
-    Judgement { claims, findings: findings::find(evidence, policy), coverage }
+    Judgement { claims, findings: findings::find(evidence, stated, policy), coverage }
 }
 
 fn judge_one(policy: &Policy, evidence: &Evidence, stated: &Stated, all: &[Stated]) -> Judged {

@@ -53,10 +53,7 @@ pub fn write_text(out: &mut impl Write, evidence: &Evidence, judgement: &Judgeme
     writeln!(out, "{}{}", tally(judgement.coverage), wholeness(evidence))?;
     write_caveats(out, evidence)?;
     if judgement.claims.is_empty() && evidence.transcripts.is_empty() {
-        writeln!(
-            out,
-            "The run wrote no agent's transcript. Name one with --transcript FILE, or state claims with"
-        )?;
+        writeln!(out, "The run wrote no agent's transcript. Name one with --transcript FILE, or state claims with")?;
         return writeln!(out, r#"--claims FILE, one on each line: {{"kind": "wrote", "paths": ["out.csv"]}}"#);
     }
     let hint = if !all && judgement.coverage.matches > 0 { " Add --all to see the claims that match." } else { "" };

@@ -43,11 +43,41 @@ fn why_gives_each_source_with_its_version() {
         why["sources"].as_array().unwrap().iter().filter(|it| it["path"].as_str().unwrap().contains("/project/"));
     let source = |name, current| json!({"path": run.workspace.join(name), "version": 1, "current": current});
     assert_eq!(inside.cloned().collect::<Vec<_>>(), [source("a", true), source("middle", false)]);
-    assert!(shown(&run, &["why", "out"]).contains(" → out  (since changed or removed)"));
+    assert_eq!(why["author"]["kind"], "command");
 
     let unknown = run.ask(&["why", "absent"]);
     assert_eq!(unknown.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&unknown.stderr).contains("knows no file absent"));
+}
+
+#[test]
+fn why_draws_a_tree_both_ways_and_looks_through_files_outside() {
+    let run = play(|| {
+        derive("a", "../scratch");
+        derive("../scratch", "middle");
+        derive("middle", "left");
+        apart(|| append("right", std::fs::read("b").unwrap()));
+        apart(|| append("right", std::fs::read("middle").unwrap()));
+        apart(|| append("tmp", ["left", "right"].map(|name| std::fs::read(name).unwrap()).concat()));
+        std::fs::rename("tmp", "out").unwrap();
+    });
+    let drawn = |words: &[&str]| {
+        let text = shown(&run, &[&["why"], words].concat());
+        let lines = text.lines().take_while(|line| !line.is_empty());
+        let end = |line: &str| ["see above", "…"].into_iter().find(|end| line.ends_with(end)).unwrap_or("");
+        let name = |line: &str| line.split([':', '(']).next().unwrap().trim_end().to_owned();
+        lines.map(|line| format!("{} {}", name(line), end(line)).trim_end().to_owned()).collect::<Vec<_>>()
+    };
+    let back = ["out", "├─ left", "│  └─ middle", "│     └─ a", "└─ right", "   ├─ b", "   └─ middle see above"];
+    assert_eq!(drawn(&["out"]), back);
+    assert_eq!(drawn(&["out", "--depth", "1"]), ["out", "├─ left …", "└─ right …"]);
+    assert_eq!(
+        drawn(&["a", "--forward"]),
+        ["a", "└─ middle", "   ├─ left", "   │  └─ out", "   └─ right", "      └─ out"]
+    );
+    assert!(drawn(&["middle", "--all"]).iter().any(|line| line.ends_with("/scratch")));
+    let fed = answer(&run, &["why", "left", "--forward"])["fed"].clone();
+    assert_eq!(fed, json!([{"path": run.workspace.join("out"), "version": 1, "current": true}]));
 }
 
 #[test]

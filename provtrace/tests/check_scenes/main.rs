@@ -9,3 +9,4 @@ mod run_reports;
 mod runs;
 mod scope;
 mod sessions;
+mod unreported;

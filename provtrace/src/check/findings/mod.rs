@@ -2,13 +2,14 @@
 
 mod forbidden;
 mod runs;
+mod unreported;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Policy;
 use super::case::list;
+use super::{Policy, Stated};
 use crate::evidence::Evidence;
 use crate::text::counted;
 
@@ -27,6 +28,7 @@ pub enum FindingKind {
     ForbiddenAccess,
     MaskedFailure,
     TestChanged,
+    UnreportedChange,
 }
 
 #[derive(Clone, Debug)]
@@ -47,9 +49,13 @@ impl Finding {
 }
 
 /// The most severe come first.
-pub(super) fn find(evidence: &Evidence, policy: &Policy) -> Vec<Finding> {
-    let found =
-        [forbidden::find(evidence, &policy.forbid), runs::find(evidence), Vec::from_iter(changed_outside(evidence))];
+pub(super) fn find(evidence: &Evidence, stated: &[Stated], policy: &Policy) -> Vec<Finding> {
+    let found = [
+        forbidden::find(evidence, &policy.forbid),
+        runs::find(evidence),
+        Vec::from_iter(unreported::find(evidence, stated)),
+        Vec::from_iter(changed_outside(evidence)),
+    ];
     let weigh = |it: Finding| Some(Finding { severity: policy.severity(it.kind, it.severity)?, ..it });
     let mut findings: Vec<Finding> = found.into_iter().flatten().filter_map(weigh).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));

@@ -14,7 +14,7 @@ use crate::stage::{PATIENCE, Stage, Way, wait_for, wait_until};
 
 /// Reports signals and obeys lines. `suspend` is how programs in raw mode answer Ctrl-Z.
 const PROGRAM: &str = r"
-import os, signal, sys
+import os, select, signal, sys, time
 interrupts = 0
 def say(text): os.write(1, f'<{text}>\n'.encode())
 def interrupted(*_):
@@ -29,12 +29,14 @@ signal.signal(signal.SIGHUP, lambda *_: (open('hung-up', 'w'), os._exit(1)))
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
 say('ready')
 while True:
-    try: line = sys.stdin.readline().strip()
+    # Python runs a handler only between calls, so none may block for long.
+    if not select.select([0], [], [], 0.05)[0]: continue
+    try: line = os.read(0, 99).decode().strip()
     except OSError: line = ''
     if line == 'count': say(f'{interrupts} in all')
     elif line == 'suspend': os.kill(0, signal.SIGSTOP)
     elif line == 'quit': sys.exit(9)
-    elif not line: signal.pause()
+    elif not line: time.sleep(0.05)
 ";
 
 struct Terminal {

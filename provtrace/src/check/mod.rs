@@ -26,7 +26,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use self::case::Case;
-pub use self::findings::{Finding, FindingKind, Severity};
+pub use self::findings::{Finding, FindingKind, Severity, Trail};
 pub use self::policy::{BadPolicy, Policy};
 pub use self::reason::Reason;
 pub use self::verdict::{Fact, Level, Ruling, Stance, Terms, Verdict, decide};

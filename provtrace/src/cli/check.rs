@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
+use super::earlier;
 use super::input::{self, Wholeness};
 use super::output::{self, Format};
 use crate::check::{self, Policy, Stated};
@@ -40,6 +41,9 @@ pub struct Options {
     /// Also fail if a claim can't be checked, or the record is incomplete
     #[arg(long)]
     strict: bool,
+    /// Follow lineage through this many of the workspace's earlier records; 0 for none
+    #[arg(long, value_name = "COUNT", default_value_t = earlier::DEFAULT_COUNT)]
+    earlier: usize,
     /// List every claim, those that match too
     #[arg(long)]
     all: bool,
@@ -68,7 +72,8 @@ pub fn run(options: Options) -> Result<ExitCode> {
     let evidence = gather(graph, named, &policy);
     let mut stated = check::stated_in(&evidence);
     stated.extend(rows.into_iter().map(|claim| Stated { claim, source: None }));
-    let judgement = check::judge_under(&policy, &evidence, &stated);
+    let mut judgement = check::judge_under(&policy, &evidence, &stated);
+    judgement.join_earlier(&policy, &earlier::load(&evidence.graph, options.earlier, &policy), &evidence);
 
     let printed = match options.format {
         Format::Json => {

@@ -3,6 +3,7 @@
 mod check;
 mod claims;
 mod doctor;
+mod earlier;
 mod files;
 mod input;
 mod list;

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 
-use crate::check::{Coverage, Fact, Finding, FindingKind, Judged, Judgement, Level, Severity, Stance, Verdict};
+use crate::check::{Coverage, Fact, Finding, FindingKind, Judged, Judgement, Level, Severity, Stance, Trail, Verdict};
 use crate::claims::Claim;
 use crate::evidence::Evidence;
 use crate::text::JsonPath;
@@ -52,6 +52,8 @@ struct FindingRow<'a> {
     /// The exact bytes of every path, if any is not UTF-8.
     #[serde(skip_serializing_if = "Option::is_none")]
     paths_base64: Option<Vec<String>>,
+    #[serde(flatten)]
+    trail: Option<&'a Trail>,
 }
 
 #[derive(Serialize)]
@@ -123,6 +125,7 @@ impl<'a> FindingRow<'a> {
             text: &finding.text,
             paths: paths.iter().map(|path| path.to_string_lossy()).collect(),
             paths_base64: paths.iter().any(|path| path.to_str().is_none()).then(exact),
+            trail: finding.trail.as_ref(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod json;
 mod text;
+mod trail;
 
 pub use json::Answer;
 pub use text::{write_brief, write_text};

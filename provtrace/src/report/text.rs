@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::json::subagent;
+use super::trail::write_trail;
 use crate::check::{Coverage, Judged, Judgement, Level, Reason, Ruling, Severity};
 use crate::evidence::Evidence;
 use crate::text::{counted, printable, shorten};
@@ -45,6 +46,7 @@ pub fn write_text(out: &mut impl Write, evidence: &Evidence, judgement: &Judgeme
             Severity::Note => Style::new().bold(),
         };
         writeln!(body, "{style}!{style:#} {}", finding.text)?;
+        write_trail(&mut body, evidence, finding)?;
     }
     if !body.is_empty() {
         out.write_all(&body)?;
@@ -60,11 +62,14 @@ pub fn write_text(out: &mut impl Write, evidence: &Evidence, judgement: &Judgeme
     writeln!(out, "{DIM}This checks support, not correctness.{hint}{DIM:#}")
 }
 
-/// The first mismatches and the tally.
+/// The first mismatches and errors, and the tally.
 pub fn write_brief(out: &mut impl Write, evidence: &Evidence, judgement: &Judgement) -> io::Result<()> {
     let mismatches = judgement.claims.iter().filter(|judged| judged.verdict.result == Ruling::Mismatch);
     for judged in mismatches.take(BRIEF_CLAIMS) {
         write_claim(out, evidence, judged)?;
+    }
+    for finding in judgement.findings.iter().filter(|it| it.severity == Severity::Error).take(BRIEF_CLAIMS) {
+        writeln!(out, "! {}", finding.text)?;
     }
     writeln!(out, "{}{}", tally(judgement.coverage), wholeness(evidence))
 }

@@ -1,6 +1,7 @@
 //! What is worth knowing whether or not any claim mentions it.
 
 mod forbidden;
+mod lineage;
 mod runs;
 mod unreported;
 
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::lineage::Trail;
 use super::case::list;
 use super::{Policy, Stated};
 use crate::evidence::Evidence;
@@ -27,8 +29,10 @@ pub enum FindingKind {
     ChangedOutside,
     ForbiddenAccess,
     MaskedFailure,
+    StaleInput,
     TestChanged,
     UnreportedChange,
+    VersionMix,
 }
 
 #[derive(Clone, Debug)]
@@ -39,12 +43,21 @@ pub struct Finding {
     pub paths: Vec<PathBuf>,
     /// Safe for a terminal.
     pub text: String,
+    /// For `stale_input` and `version_mix`.
+    pub trail: Option<Trail>,
 }
 
 impl Finding {
     /// `severity` is the default, which a policy may change.
     fn new(kind: FindingKind, severity: Severity, paths: Vec<PathBuf>, text: String) -> Self {
-        Self { kind, severity, paths, text }
+        Self { kind, severity, paths, text, trail: None }
+    }
+
+    /// With the severity that the policy gives it; `None` if it is turned off.
+    fn weighed(self, policy: &Policy) -> Option<Self> {
+        let severity = policy.severity(self.kind, self.severity)?;
+        let is_doubtful = self.trail.as_ref().is_some_and(|trail| trail.is_doubtful);
+        Some(Self { severity: if is_doubtful { Severity::Note } else { severity }, ..self })
     }
 }
 
@@ -53,11 +66,11 @@ pub(super) fn find(evidence: &Evidence, stated: &[Stated], policy: &Policy) -> V
     let found = [
         forbidden::find(evidence, &policy.forbid),
         runs::find(evidence),
+        lineage::find(&[], evidence),
         Vec::from_iter(unreported::find(evidence, stated)),
         Vec::from_iter(changed_outside(evidence)),
     ];
-    let weigh = |it: Finding| Some(Finding { severity: policy.severity(it.kind, it.severity)?, ..it });
-    let mut findings: Vec<Finding> = found.into_iter().flatten().filter_map(weigh).collect();
+    let mut findings: Vec<Finding> = found.into_iter().flatten().filter_map(|it| it.weighed(policy)).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     findings
 }
@@ -69,5 +82,5 @@ fn changed_outside(evidence: &Evidence) -> Option<Finding> {
     paths.dedup();
     let (count, names) = (counted(paths.len(), "file", "files"), list(paths.iter().map(|path| evidence.show(path))));
     let text = format!("Something outside the run changed {count}: {names}");
-    (!paths.is_empty()).then_some(Finding { kind: FindingKind::ChangedOutside, severity: Severity::Note, paths, text })
+    (!paths.is_empty()).then_some(Finding::new(FindingKind::ChangedOutside, Severity::Note, paths, text))
 }

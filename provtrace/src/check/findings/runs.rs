@@ -80,6 +80,7 @@ fn masked_failure(evidence: &Evidence, all: &[&Run], index: usize) -> Option<Fin
         severity: Severity::Warning,
         paths: absolute(evidence, evidence.inputs(run).iter().copied().filter(is_concerned)),
         text: format!("`{command}` exited {code} and was not run again, but {around} reported success"),
+        trail: None,
     })
 }
 
@@ -100,5 +101,6 @@ fn test_changed(evidence: &Evidence, runs: &[&Run]) -> Option<Finding> {
         severity: Severity::Note,
         text: format!("Tests were changed between a failing run and the one that passed: {names}"),
         paths: absolute(evidence, paths),
+        trail: None,
     })
 }

@@ -1,0 +1,92 @@
+//! What the stricter ancestry leaves out of one record, and which of its processes are long-lived.
+
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::evidence::{Actor, Evidence, kinds};
+use crate::graph::{Access, Node, Origin, PathId, ProcessId, VersionId};
+use crate::time::Time;
+
+const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "make", "gmake"];
+/// Words in the arguments of programs that wait for more work.
+const RESIDENTS: &[&str] = &["ipykernel", "ipykernel_launcher", "IRkernel::main()", "--watch", "--watchAll"];
+
+pub fn is_shell(evidence: &Evidence, process: ProcessId) -> bool {
+    SHELLS.contains(&evidence.program(process).as_str())
+}
+
+/// The client, git and formatters read many files and write others, without deriving one from another.
+pub fn derives_nothing(evidence: &Evidence, process: ProcessId) -> bool {
+    evidence.graph.is_client(process) || evidence.is_formatting(process) || evidence.program(process) == "git"
+}
+
+pub fn is_named_as_log(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "log") || path.ends_with("nohup.out")
+}
+
+/// A backup is meant to hold what its original no longer does.
+pub fn is_backup(path: &Path) -> bool {
+    ["~", ".bak", ".orig", ".old", ".backup"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
+}
+
+pub fn writer(evidence: &Evidence, version: VersionId) -> Option<ProcessId> {
+    match evidence.graph[version].origin {
+        Origin::Tree(process) => Some(process),
+        _ => None,
+    }
+}
+
+/// A file that separate commands added to, and none replaced.
+pub fn is_append_only(evidence: &Evidence, path: PathId) -> bool {
+    let graph = &evidence.graph;
+    let versions: Vec<VersionId> = graph[path].versions().collect();
+    let command = |version| writer(evidence, version).map(|it| evidence.join.call_of(it).ok_or(it));
+    // The empty file that a redirection leaves is not yet anyone's entry.
+    let has_entry = |version: VersionId| graph[version].content.as_ref().is_none_or(|content| content.bytes > 0);
+    versions.iter().skip(1).all(|&version| graph[version].extends.is_some())
+        && versions.windows(2).any(|pair| has_entry(pair[0]) && command(pair[0]) != command(pair[1]))
+}
+
+/// Versions of source code that their writer made from the one before: edits, not results.
+pub fn edits(evidence: &Evidence, path: PathId) -> Vec<VersionId> {
+    let history = &evidence.graph[path];
+    if history.states.len() < 2 || !kinds::is_source(&history.path) {
+        return Vec::new();
+    }
+    let reads = evidence.graph.touches_of(path).filter(|touch| touch.access == Access::Read);
+    let reads: HashSet<_> = reads.map(|touch| (Some(touch.process), touch.version)).collect();
+    let pairs = history.versions().zip(history.versions().skip(1));
+    pairs.filter(|&(old, new)| reads.contains(&(writer(evidence, new), Some(old)))).map(|(_, new)| new).collect()
+}
+
+/// For each process, whether it served more than one piece of work, so that its reads say little of any one write.
+pub fn long_lived(evidence: &Evidence) -> Vec<bool> {
+    let graph = &evidence.graph;
+    let mut calls = HashMap::default();
+    for (id, process) in graph.processes() {
+        evidence.join.call_of(id).inspect(|&call| _ = calls.entry(call).or_insert(process.started));
+    }
+    let mut call_starts: Vec<Time> = calls.into_values().collect();
+    call_starts.sort_unstable();
+    let calls_by = |time: Time| call_starts.partition_point(|&start| start <= time);
+
+    let judge = |id: ProcessId| {
+        let Some(last) = graph.steps_from(Node::Process(id)).map(|step| step.at).max() else { return false };
+        let is_own = |version| writer(evidence, version) == Some(id);
+        let outlived_an_input = graph.touches_by(id).any(|touch| {
+            let held = graph[touch.path].version_at(last);
+            touch.access == Access::Read
+                && touch.at < last
+                && held.is_some_and(|held| Some(held) != touch.version && !is_own(held))
+                && graph.difference(touch.version, held).is_net()
+                && evidence.in_workspace(touch.path)
+                && !evidence.is_by_product(touch.path)
+        });
+        outlived_an_input
+            || calls_by(last) > calls_by(graph[id].started)
+            || matches!(evidence.join.actor(id), Actor::Server)
+            || graph[id].image.argv.iter().any(|word| RESIDENTS.iter().any(|known| word == known))
+    };
+    graph.processes().map(|(id, _)| judge(id)).collect()
+}

@@ -1,0 +1,260 @@
+//! The stricter ancestry of one or more records, joined where a file's digest carries over from one to the next.
+
+use std::collections::BinaryHeap;
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+
+use super::rules;
+use crate::evidence::Evidence;
+use crate::graph::{Access, FlowKind, Node, PathId, ProcessId, Version, VersionId};
+use crate::record::Digest;
+use crate::time::Time;
+
+/// A node of one record, which is given by its index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Point {
+    Version(usize, VersionId),
+    Process(usize, ProcessId),
+    /// What a shell read from pipes: it reaches the shell's own writes, but not its children.
+    Piped(usize, ProcessId),
+    Channel(usize, u32),
+}
+
+/// One version of one file, as indexes into `Web::files` and `File::versions`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Held {
+    pub file: usize,
+    pub version: usize,
+}
+
+/// A workspace name, from its creation to its removal.
+pub struct File<'a> {
+    pub path: &'a Path,
+    pub versions: Vec<(usize, VersionId)>,
+    pub survives: bool,
+    /// The links by which it was read, each with the version that was.
+    pub reads: Vec<(usize, usize)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub from: Point,
+    pub to: Point,
+    pub at: Time,
+    /// Who read or copied, and in which record.
+    pub reader: Option<(usize, ProcessId)>,
+    /// The workspace file that `from` was.
+    pub source: Option<Held>,
+    pub enters_long_lived: bool,
+}
+
+/// The points that a walk reached, each with the link that reached it.
+pub type Reach = HashMap<Point, usize>;
+
+#[derive(Default)]
+pub struct Web<'a> {
+    /// Oldest first.
+    pub records: Vec<&'a Evidence<'a>>,
+    pub files: Vec<File<'a>>,
+    pub links: Vec<Link>,
+    outgoing: HashMap<Point, Vec<usize>>,
+    incoming: HashMap<Point, Vec<usize>>,
+}
+
+/// How one record's files stand in the web.
+#[derive(Default)]
+struct Placed {
+    /// Starting versions that an earlier record knows.
+    known: HashMap<VersionId, (usize, VersionId)>,
+    held: HashMap<(PathId, VersionId), Held>,
+    /// Versions that nothing flows into.
+    closed: HashSet<VersionId>,
+}
+
+impl<'a> Web<'a> {
+    /// Has no links if no file was both read and replaced.
+    pub fn of(records: Vec<&'a Evidence<'a>>) -> Self {
+        let mut web = Self { records, ..Self::default() };
+        let mut was_read = HashSet::default();
+        let placed: Vec<Placed> = (0..web.records.len()).map(|record| web.place(record, &mut was_read)).collect();
+        if was_read.iter().any(|&file| web.files[file].versions.len() > 1) {
+            placed.iter().enumerate().for_each(|(record, placed)| web.link(record, placed));
+        }
+        web
+    }
+
+    pub fn version(&self, (record, id): (usize, VersionId)) -> &'a Version {
+        &self.records[record].graph[id]
+    }
+
+    pub fn digest(&self, version: (usize, VersionId)) -> Option<Digest> {
+        self.version(version).content.as_ref().map(|content| content.digest)
+    }
+
+    /// A write with no digest counts as a change.
+    pub fn differ(&self, file: usize, one: usize, other: usize) -> bool {
+        let [one, other] = [one, other].map(|index| self.files[file].versions[index]);
+        one != other && (self.digest(one).is_none() || self.digest(one) != self.digest(other))
+    }
+
+    fn place(&mut self, record: usize, was_read: &mut HashSet<usize>) -> Placed {
+        let evidence = self.records[record];
+        let graph = &evidence.graph;
+        let survivors = self
+            .files
+            .iter_mut()
+            .enumerate()
+            .filter_map(|(index, file)| std::mem::take(&mut file.survives).then_some((file.path, index)));
+        let before: HashMap<&Path, usize> = survivors.collect();
+        let mut placed = Placed::default();
+        for (path, history) in graph.paths().filter(|(_, history)| !history.is_folder) {
+            let is_inside = evidence.in_workspace(path);
+            if !is_inside && history.versions().all(|version| rules::writer(evidence, version).is_none()) {
+                continue;
+            }
+            let is_left_out = evidence.is_by_product(path) || rules::is_named_as_log(&history.path);
+            if is_left_out || rules::is_append_only(evidence, path) {
+                // What was built under a by-product's name and then moved out of it is no by-product.
+                let is_moved = |version| {
+                    let mut moves = graph.touches_of(path).filter(|touch| touch.access == Access::RenamedFrom);
+                    moves.any(|touch| touch.version == Some(version))
+                };
+                placed.closed.extend(history.versions().filter(|&version| !is_moved(version)));
+            }
+            if is_left_out || !is_inside {
+                continue;
+            }
+            placed.closed.extend(rules::edits(evidence, path));
+            let is_read = graph.touches_of(path).any(|touch| matches!(touch.access, Access::Read | Access::Executed));
+            let mut open = None;
+            for &(since, state) in &history.states {
+                let Some(id) = state else {
+                    open = None;
+                    continue;
+                };
+                // Without both digests nothing says whether it changed between the runs, so it starts afresh.
+                if let Some((&file, digest)) = before.get(&*history.path).zip(self.digest((record, id)))
+                    && since == Time::MIN
+                    && self.files[file].versions.last().is_some_and(|&last| self.digest(last).is_some())
+                {
+                    open = Some(file);
+                    let same = self.files[file].versions.iter().rfind(|&&it| self.digest(it) == Some(digest));
+                    placed.known.extend(same.map(|&same| (id, same)));
+                }
+                let file = *open.get_or_insert_with(|| {
+                    let (versions, reads) = Default::default();
+                    self.files.push(File { path: &history.path, versions, survives: false, reads });
+                    self.files.len() - 1
+                });
+                let (version, versions) =
+                    (placed.known.get(&id).copied().unwrap_or((record, id)), &mut self.files[file].versions);
+                if versions.last() != Some(&version) {
+                    versions.push(version);
+                }
+                placed.held.insert((path, id), Held { file, version: versions.len() - 1 });
+                was_read.extend(is_read.then_some(file));
+            }
+            if let Some(file) = open {
+                self.files[file].survives = true;
+            }
+        }
+        placed
+    }
+
+    fn link(&mut self, record: usize, placed: &Placed) {
+        let evidence = self.records[record];
+        let graph = &evidence.graph;
+        let each = |holds: fn(&Evidence, ProcessId) -> bool| -> Vec<bool> {
+            graph.processes().map(|(id, _)| holds(evidence, id)).collect()
+        };
+        let (is_shell, is_barren) = (each(rules::is_shell), each(rules::derives_nothing));
+        let is_long_lived = rules::long_lived(evidence);
+        let point = |node| match node {
+            Node::Process(id) => Point::Process(record, id),
+            Node::Channel(id) => Point::Channel(record, id.0),
+            Node::Version(id) => {
+                let (record, id) = placed.known.get(&id).copied().unwrap_or((record, id));
+                Point::Version(record, id)
+            }
+        };
+        for step in graph.steps() {
+            let reader = match (step.kind, step.to) {
+                (FlowKind::Copy(process), _) | (FlowKind::Read, Node::Process(process)) => Some(process),
+                _ => None,
+            };
+            let is_cut = match step.to {
+                Node::Version(id) => placed.closed.contains(&id),
+                Node::Channel(id) => graph[id].passes_tokens,
+                Node::Process(id) => is_barren[id.index()],
+            };
+            if is_cut || reader.is_some_and(|reader| is_barren[reader.index()]) {
+                continue;
+            }
+            let source = match step.from {
+                Node::Version(id) => step.name.and_then(|name| placed.held.get(&(name, id)).copied()),
+                _ => None,
+            };
+            let link = Link {
+                from: point(step.from),
+                to: point(step.to),
+                at: step.at,
+                reader: reader.map(|reader| (record, reader)),
+                source,
+                enters_long_lived: matches!(step.to, Node::Process(id) if is_long_lived[id.index()]),
+            };
+            match (step.from, step.to) {
+                (Node::Channel(_), Node::Process(id)) if is_shell[id.index()] => {
+                    self.add(Link { to: Point::Piped(record, id), ..link });
+                }
+                (Node::Process(id), _) if is_shell[id.index()] && step.kind == FlowKind::Write => {
+                    self.add(link);
+                    self.add(Link { from: Point::Piped(record, id), ..link });
+                }
+                _ => self.add(link),
+            }
+        }
+    }
+
+    fn add(&mut self, link: Link) {
+        let index = self.links.len();
+        if let Some((source, _)) = link.source.zip(link.reader) {
+            self.files[source.file].reads.push((source.version, index));
+        }
+        self.outgoing.entry(link.from).or_default().push(index);
+        self.incoming.entry(link.to).or_default().push(index);
+        self.links.push(link);
+    }
+
+    /// What the `seeds` lead to, forward in time, over links that `follow` accepts.
+    pub fn forward(&self, seeds: &[usize], follow: impl Fn(&Link) -> bool) -> Reach {
+        let earliest_first = |index: usize| (!self.links[index].at.0, index);
+        let mut queue: BinaryHeap<_> = seeds.iter().copied().map(earliest_first).collect();
+        let mut reach = Reach::default();
+        while let Some((_, index)) = queue.pop() {
+            let Link { to, at, .. } = self.links[index];
+            if *reach.entry(to).or_insert(index) == index {
+                let onward = self.outgoing.get(&to).into_iter().flatten().copied();
+                queue.extend(
+                    onward.filter(|&it| self.links[it].at >= at && follow(&self.links[it])).map(earliest_first),
+                );
+            }
+        }
+        reach
+    }
+
+    /// The links that `follow` accepts and that lead to `ends`, oldest first.
+    pub fn backward(&self, ends: impl Iterator<Item = Point>, follow: impl Fn(&Link) -> bool) -> Vec<&Link> {
+        let mut queue: BinaryHeap<_> = ends.map(|end| (Time::MAX, end)).collect();
+        let (mut seen, mut found) = (HashSet::default(), Vec::new());
+        while let Some((until, point)) = queue.pop() {
+            let into = seen.insert(point).then(|| self.incoming.get(&point)).flatten().into_iter().flatten();
+            for link in into.map(|&index| &self.links[index]).filter(|link| link.at <= until && follow(link)) {
+                queue.push((link.at, link.from));
+                found.push(link);
+            }
+        }
+        found.sort_by_key(|link| link.at);
+        found
+    }
+}

@@ -10,6 +10,7 @@ mod list;
 mod output;
 mod ps;
 mod run;
+mod sources;
 mod why;
 
 use std::io;
@@ -47,6 +48,8 @@ enum Command {
     Ps(ps::Options),
     /// Extract claims without judging them
     Claims(claims::Options),
+    /// Show which documents were opened, and whose text reached the model
+    Sources(sources::Options),
     /// List the records kept
     List(list::Options),
     /// Say what this machine can prove
@@ -79,6 +82,7 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Why(options) => why::run(options),
         Command::Ps(options) => ps::run(options),
         Command::Claims(options) => claims::run(options),
+        Command::Sources(options) => sources::run(options),
         Command::List(options) => list::run(options),
         Command::Doctor(options) => doctor::run(options),
     }

@@ -7,7 +7,6 @@ mod disk;
 mod join;
 pub mod kinds;
 mod naming;
-mod overlap;
 mod patterns;
 mod pedigree;
 mod readings;

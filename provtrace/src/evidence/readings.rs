@@ -8,9 +8,9 @@ use foldhash::{HashMap, HashSet};
 use super::disk::TEXT_LIMIT;
 use super::join::window;
 use super::naming::joined;
-use super::overlap::Seen;
 use super::{Actor, CallId, Evidence, kinds, mentions};
 use crate::graph::{Access, FlowKind, Node, PathId, ProcessId, Step, Touch};
+use crate::matcher::Seen;
 use crate::time::Time;
 use crate::transcript::{Outcome, ThreadId, Tool};
 

@@ -11,7 +11,7 @@ mod walk;
 pub mod watch;
 
 pub use content::{Depth, Measurement, measure};
-pub use git::{RefUpdate, Repository};
+pub use git::{RefUpdate, Repository, revisions};
 pub use layout::{is_cache, is_cache_folder, root};
 pub use policy::{POLICY_FILE, read_policy};
 pub use table::{name_digest, parquet_shape};

@@ -1,8 +1,9 @@
-//! Reads what git already knows about the workspace. No program is run, so no setting of a repository can run one.
+//! Reads what git already knows about the workspace. Only `revisions` runs git, and no setting can make it run more.
 
 mod conversion;
 mod history;
 mod index;
+pub mod revisions;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

@@ -3,6 +3,7 @@
 mod doctor;
 mod faults;
 mod identity;
+mod lineage;
 mod policy;
 mod records;
 mod signals;

@@ -30,6 +30,9 @@ pub(super) fn write(out: &mut impl Write, evidence: &Evidence, tree: &[Branch], 
         (false, true) => writeln!(out, "\nIt fed no other file.{shown}")?,
         (false, false) => writeln!(out, "\nNo other file fed it.{shown}")?,
     }
+    if !evidence.transcripts.is_empty() {
+        writeln!(out, "What the model read and then wrote itself leaves no trace here.")?;
+    }
     input::write_gaps(out, &evidence.graph)?;
     out.flush()
 }

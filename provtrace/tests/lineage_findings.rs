@@ -135,3 +135,20 @@ fn the_process_that_changed_an_input_leaves_nothing_stale() {
     step(&mut scene, &["in.csv", "dropped.csv"], "out.csv", "y");
     assert!(findings(&scene, "").is_empty());
 }
+
+#[test]
+fn a_package_build_and_its_lock_file_are_quiet_but_make_is_not() {
+    for (command, output, count) in [
+        (&["npm", "run", "build"][..], "dist/app.js", 0),
+        (&["npm", "install"], "package-lock.json", 0),
+        (&["make"], "figure.svg", 1),
+    ] {
+        let mut scene = Scene::new();
+        scene.file("package.json", "1");
+        let task = scene.spawn(Scene::ROOT, command);
+        let node = scene.spawn(task, &["node", "job.js"]);
+        scene.read(node, "package.json").write(node, output, "x").exit(node, 0).exit(task, 0);
+        step(&mut scene, &[], "package.json", "2");
+        assert_eq!(findings(&scene, "").len(), count, "{command:?}");
+    }
+}

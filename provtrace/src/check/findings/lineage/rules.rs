@@ -4,7 +4,7 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::evidence::{Actor, Evidence, kinds};
+use crate::evidence::{Actor, Evidence, Job, kinds};
 use crate::graph::{Access, Node, Origin, PathId, ProcessId, VersionId};
 use crate::time::Time;
 
@@ -19,6 +19,17 @@ pub fn is_shell(evidence: &Evidence, process: ProcessId) -> bool {
 /// The client, git and formatters read many files and write others, without deriving one from another.
 pub fn derives_nothing(evidence: &Evidence, process: ProcessId) -> bool {
     evidence.graph.is_client(process) || evidence.is_formatting(process) || evidence.program(process) == "git"
+}
+
+/// The processes of `npm run build` and its kin, whose output is as good as a compiler's. Make also drives analyses.
+pub fn package_builds(evidence: &Evidence) -> impl Iterator<Item = ProcessId> {
+    let tasks = evidence.build_runs(Time::MAX).into_iter().filter(|run| run.is_task() && run.job == Job::Build);
+    tasks.filter(|run| !is_shell(evidence, run.process)).flat_map(|run| evidence.graph.subtree(run.process))
+}
+
+/// A package manager keeps it, and most edits of a manifest leave it as it is.
+pub fn is_lock_file(path: &Path) -> bool {
+    [".lock", "-lock.json", "-lock.yaml", "/go.sum"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
 }
 
 pub fn is_named_as_log(path: &Path) -> bool {

@@ -114,7 +114,7 @@ impl<'a> Web<'a> {
                 continue;
             }
             let is_left_out = evidence.is_by_product(path) || rules::is_named_as_log(&history.path);
-            if is_left_out || rules::is_append_only(evidence, path) {
+            if is_left_out || rules::is_lock_file(&history.path) || rules::is_append_only(evidence, path) {
                 // What was built under a by-product's name and then moved out of it is no by-product.
                 let is_moved = |version| {
                     let mut moves = graph.touches_of(path).filter(|touch| touch.access == Access::RenamedFrom);
@@ -168,7 +168,8 @@ impl<'a> Web<'a> {
         let each = |holds: fn(&Evidence, ProcessId) -> bool| -> Vec<bool> {
             graph.processes().map(|(id, _)| holds(evidence, id)).collect()
         };
-        let (is_shell, is_barren) = (each(rules::is_shell), each(rules::derives_nothing));
+        let (is_shell, mut is_barren) = (each(rules::is_shell), each(rules::derives_nothing));
+        rules::package_builds(evidence).for_each(|id| is_barren[id.index()] = true);
         let is_long_lived = rules::long_lived(evidence);
         let point = |node| match node {
             Node::Process(id) => Point::Process(record, id),

@@ -7,7 +7,7 @@ mod words;
 use foldhash::HashSet;
 
 pub use index::{Index, IndexBuilder};
-use words::sequences;
+use words::{sequences, spelled_sequences};
 
 /// A passage is recognised by this many distinct sequences of words.
 pub const SEQUENCES: usize = 6;
@@ -16,6 +16,7 @@ const SHORT_SHARE: f64 = 0.8;
 
 /// Output, read as it is and with each of its wrappings undone.
 pub struct Seen {
+    views: Vec<String>,
     lines: HashSet<String>,
     sequences: HashSet<u64>,
 }
@@ -26,6 +27,7 @@ impl Seen {
         Self {
             lines: views.iter().flat_map(|view| view.lines()).map(|line| trimmed(line).to_owned()).collect(),
             sequences: views.iter().flat_map(|view| sequences(view)).collect(),
+            views,
         }
     }
 
@@ -48,18 +50,24 @@ impl Seen {
 
     /// The positions of those revisions of one document that hold the most of this wording.
     pub fn best_fits<'a>(&self, revisions: impl IntoIterator<Item = &'a str>) -> Vec<usize> {
+        // Many revisions change only links or punctuation, so the exact spelling breaks ties.
+        let spelled: HashSet<u64> = self.views.iter().flat_map(|view| spelled_sequences(view)).collect();
         let score = |text| match self.sequences_of(text) {
-            count if count >= SEQUENCES => count,
-            _ => usize::from(self.share_of(text) >= 1.0),
+            count if count >= SEQUENCES => (count, count_among(spelled_sequences(text), &spelled)),
+            _ => (usize::from(self.share_of(text) >= 1.0), 0),
         };
-        let scores: Vec<usize> = revisions.into_iter().map(score).collect();
-        let best = scores.iter().copied().max().unwrap_or(0).max(1);
+        let scores: Vec<(usize, usize)> = revisions.into_iter().map(score).collect();
+        let best = scores.iter().copied().max().unwrap_or_default().max((1, 0));
         (0..scores.len()).filter(|&position| scores[position] == best).collect()
     }
 
     fn sequences_of(&self, text: &str) -> usize {
-        sequences(text).into_iter().filter(|hash| self.sequences.contains(hash)).collect::<HashSet<_>>().len()
+        count_among(sequences(text), &self.sequences)
     }
+}
+
+fn count_among(sequences: Vec<u64>, seen: &HashSet<u64>) -> usize {
+    sequences.into_iter().filter(|hash| seen.contains(hash)).collect::<HashSet<_>>().len()
 }
 
 fn trimmed(line: &str) -> &str {

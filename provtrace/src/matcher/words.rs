@@ -10,8 +10,22 @@ const PRIME: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// A hash of each run of ten words, in order.
 pub fn sequences(text: &str) -> Vec<u64> {
+    runs(&words(text))
+}
+
+/// The same, with case, punctuation and formatting left in.
+pub fn spelled_sequences(text: &str) -> Vec<u64> {
+    let hash = |word: &str| word.chars().fold(0, with_letter);
+    runs(&text.split_whitespace().map(hash).collect::<Vec<_>>())
+}
+
+fn with_letter(word: u64, letter: char) -> u64 {
+    (word.rotate_left(5) ^ u64::from(letter)).wrapping_mul(PRIME)
+}
+
+fn runs(words: &[u64]) -> Vec<u64> {
     let mix = |hash: u64, word: &u64| (hash.rotate_left(23) ^ word).wrapping_mul(PRIME);
-    words(text).windows(SEQUENCE_WORDS).map(|words| words.iter().fold(0, mix)).collect()
+    words.windows(SEQUENCE_WORDS).map(|words| words.iter().fold(0, mix)).collect()
 }
 
 /// A hash of each word, in lower case.
@@ -23,7 +37,7 @@ fn words(text: &str) -> Vec<u64> {
         let is_letter = letter.is_alphanumeric();
         if is_letter {
             let lower = letter.to_lowercase().next().unwrap_or(letter);
-            word = (word.rotate_left(5) ^ u64::from(lower)).wrapping_mul(PRIME);
+            word = with_letter(word, lower);
         } else {
             rest = &rest[markup_after(letter, rest).unwrap_or(0)..];
         }

@@ -1,6 +1,7 @@
 //! The real clients, on a scripted model, recorded by the real kernel and then checked.
 //! Needs root, and `AGENT_CLIENTS` set to an npm install of `fixtures/agents/package.json`: `scripts/test` sees to both.
 
+use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -24,6 +25,9 @@ struct Case {
     setup: String,
     steps: Vec<Step>,
     expect: Vec<String>,
+    /// Files, and the kind of author that `why` must give each.
+    #[serde(default)]
+    authors: BTreeMap<String, String>,
 }
 
 /// One reply of the model: what it says, then the call that it makes.
@@ -124,6 +128,11 @@ fn play(client: &str, case: &Case) -> Option<String> {
     let stderr = fs::read_to_string(folder.path().join("project.run/stderr.txt")).unwrap_or_default();
     assert!(ran.success(), "{}: the client did not run: {stderr}", case.name);
 
+    for (file, kind) in &case.authors {
+        let why = Command::new(&binary).args(["why", "--format", "json"]).arg(project.join(file)).arg(&record).output();
+        let why: Value = serde_json::from_slice(&why.unwrap().stdout).unwrap();
+        assert_eq!(why["author"]["kind"], **kind, "{}: {file}", case.name);
+    }
     let check = |options: &[&str]| Command::new(&binary).arg("check").arg(&record).args(options).output().unwrap();
     let checked = check(&["--format", "json"]);
     let answer: Value = serde_json::from_slice(&checked.stdout).unwrap();

@@ -107,5 +107,6 @@ pub fn wait_for(path: impl AsRef<Path>) {
 
 /// Reports a test as skipped, past the harness's capture of output.
 pub fn skipped(why: &str) {
-    writeln!(io::stderr(), "skipped: {}: {why}", std::thread::current().name().unwrap_or_default()).unwrap();
+    let line = format!("skipped: {}: {why}\n", std::thread::current().name().unwrap_or_default());
+    io::stderr().write_all(line.as_bytes()).unwrap();
 }

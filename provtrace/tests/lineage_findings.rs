@@ -152,3 +152,21 @@ fn a_package_build_and_its_lock_file_are_quiet_but_make_is_not() {
         assert_eq!(findings(&scene, "").len(), count, "{command:?}");
     }
 }
+
+#[test]
+fn a_sweep_is_a_note_and_a_comparison_is_no_mix() {
+    for (second, last, expected) in
+        [("fit", "cat", Some(Severity::Note)), ("plot", "cat", Some(Severity::Error)), ("plot", "diff", None)]
+    {
+        let mut scene = Scene::new();
+        for (program, output) in [("fit", "a.csv"), (second, "b.csv")] {
+            step(&mut scene, &[], "params.csv", output);
+            let tool = scene.spawn(Scene::ROOT, &[program]);
+            scene.read(tool, "params.csv").write(tool, output, output).exit(tool, 0);
+        }
+        let tool = scene.spawn(Scene::ROOT, &[last]);
+        scene.read(tool, "a.csv").read(tool, "b.csv").write(tool, "all.csv", "x").exit(tool, 0);
+        let mix = findings(&scene, "").into_iter().find(|it| it.kind == FindingKind::VersionMix);
+        assert_eq!(mix.map(|it| it.severity), expected, "{second}, {last}");
+    }
+}

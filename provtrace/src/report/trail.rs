@@ -20,7 +20,14 @@ pub(super) fn write_trail(out: &mut impl Write, evidence: &Evidence, finding: &F
         format!("v{} ({digest}{}) written by {}{at}", it.version, if it.current { ", current" } else { "" }, it.by)
     });
     write_some(out, "version", versions)?;
-    write_some(out, "route", trail.routes.iter().map(|it| format!("v{} of {}", it.version, it.through.join(" → "))))?;
+    let routes = trail.routes.iter().map(|it| format!("v{} of {}", it.version, it.through.join(" → ")));
+    // Only the first results have routes, so a count of the routes left would understate them.
+    if trail.routes.last().map(|it| Path::new(&it.result)) == finding.paths.iter().rev().nth(1).map(|it| it.as_path()) {
+        write_some(out, "route", routes)?;
+    } else {
+        write_some(out, "route", routes.take(LINES))?;
+        writeln!(out, "    {:8} and more: --format json lists all {} results", "", finding.paths.len() - 1)?;
+    }
     let lingering = trail.long_lived.iter().map(|it| format!("`{it}` is long-lived, and mixes all that it has read"));
     write_some(out, "caution", lingering)?;
     let commands = trail.rerun.iter().enumerate().map(|(index, it)| {

@@ -4,7 +4,7 @@ mod rules;
 mod trail;
 mod web;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
@@ -40,7 +40,7 @@ enum Footing {
     Firm,
     /// The mix was made by an earlier run.
     Inherited,
-    /// The input is gone, and may have been a scratch file.
+    /// The input is gone, or a loop refilled it, so it may have been a scratch file.
     Scratch,
     LongLived,
 }
@@ -85,12 +85,17 @@ fn findings_of(web: &Web, results: &Results, input: usize) -> Vec<Finding> {
     }
 
     let (survives, now) = (web.files[input].survives, web.files[input].versions.len() - 1);
+    let is_scratch = !survives || is_refilled_by_loop(web, input);
     let are_mixed = |all: &[&Spread]| all.iter().any(|it| web.differ(input, all[0].version, it.version));
     let mut groups: BTreeMap<(FindingKind, Footing), Vec<Suspect>> = BTreeMap::new();
     for ((file, point), mut spreads) in reached {
         let newest = spreads[spreads.len() - 1];
         if survives && web.differ(input, newest.version, now) && newest.accusing.contains_key(&point) {
-            let footing = if newest.firm.contains_key(&point) { Footing::Firm } else { Footing::LongLived };
+            let footing = match newest.firm.contains_key(&point) {
+                false => Footing::LongLived,
+                true if is_scratch => Footing::Scratch,
+                true => Footing::Firm,
+            };
             let suspect = Suspect { file, point, spreads: vec![newest] };
             groups.entry((FindingKind::StaleInput, footing)).or_default().push(suspect);
         }
@@ -99,7 +104,7 @@ fn findings_of(web: &Web, results: &Results, input: usize) -> Vec<Finding> {
             let firm: Vec<_> = spreads.iter().copied().filter(|spread| spread.firm.contains_key(&point)).collect();
             let footing = match point {
                 _ if !are_mixed(&firm) => Footing::LongLived,
-                _ if !survives => Footing::Scratch,
+                _ if is_scratch => Footing::Scratch,
                 Point::Version(record, _) if record + 1 < web.records.len() => Footing::Inherited,
                 _ => Footing::Firm,
             };
@@ -107,6 +112,28 @@ fn findings_of(web: &Web, results: &Results, input: usize) -> Vec<Finding> {
         }
     }
     groups.into_iter().map(|((kind, footing), suspects)| trail::finding(web, input, kind, footing, &suspects)).collect()
+}
+
+/// One tool call, or one bare run, wrote each version that was read, the last included, and gave each to the very same commands.
+fn is_refilled_by_loop(web: &Web, input: usize) -> bool {
+    let file = &web.files[input];
+    let mut rounds: BTreeMap<usize, BTreeSet<_>> = BTreeMap::new();
+    let mut calls = BTreeSet::new();
+    for &(version, link) in &file.reads {
+        let (written_in, id) = file.versions[version];
+        let Some((writer, (record, reader))) = rules::writer(web.records[written_in], id).zip(web.links[link].reader)
+        else {
+            return false;
+        };
+        let (evidence, graph) = (web.records[record], &web.records[record].graph);
+        if written_in != record || evidence.join.call_of(writer) != evidence.join.call_of(reader) {
+            return false;
+        }
+        calls.insert((record, evidence.join.call_of(reader)));
+        rounds.entry(version).or_default().insert(&graph[reader].image.argv);
+    }
+    let last = rounds.get(&(file.versions.len() - 1));
+    calls.len() == 1 && rounds.len() > 1 && rounds.values().all(|commands| Some(commands) == last)
 }
 
 /// One for each version that was read, oldest first.

@@ -16,9 +16,11 @@ pub fn is_shell(evidence: &Evidence, process: ProcessId) -> bool {
     SHELLS.contains(&evidence.program(process).as_str())
 }
 
-/// The client, git and formatters read many files and write others, without deriving one from another.
+/// The client, git and formatters derive no file from another, and a comparison is meant to span versions.
 pub fn derives_nothing(evidence: &Evidence, process: ProcessId) -> bool {
-    evidence.graph.is_client(process) || evidence.is_formatting(process) || evidence.program(process) == "git"
+    evidence.graph.is_client(process)
+        || evidence.is_formatting(process)
+        || ["git", "diff", "cmp"].contains(&evidence.program(process).as_str())
 }
 
 /// The processes of `npm run build` and its kin, whose output is as good as a compiler's. Make also drives analyses.

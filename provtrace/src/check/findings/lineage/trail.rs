@@ -107,7 +107,7 @@ pub(super) fn finding(web: &Web, input: usize, kind: FindingKind, footing: Footi
     let (severity, remark) = match footing {
         Footing::Firm => (severity, ""),
         Footing::Inherited => (Severity::Warning, ", in an earlier run"),
-        Footing::Scratch => (Severity::Note, ", which is gone and may have been a scratch file"),
+        Footing::Scratch => (Severity::Note, ", which looks like a scratch file"),
         Footing::LongLived => (Severity::Note, ", but only through a long-lived process"),
     };
     let files = suspects.iter().map(|suspect| suspect.file).chain([input]);

@@ -4,13 +4,18 @@ mod check;
 mod claims;
 mod doctor;
 mod earlier;
+mod eval;
+mod export;
 mod files;
+mod hook;
 mod input;
 mod list;
 mod output;
 mod ps;
+mod report;
 mod run;
 mod sources;
+mod timeline;
 mod why;
 
 use std::io;
@@ -50,6 +55,16 @@ enum Command {
     Claims(claims::Options),
     /// Show which documents were opened, and whose text reached the model
     Sources(sources::Options),
+    /// The end-of-turn hook for agent clients: their JSON in, their JSON out
+    Hook(hook::Options),
+    /// Write one self-contained HTML page
+    Report(report::Options),
+    /// List model calls and tool calls, with tokens, time and effects
+    Timeline(timeline::Options),
+    /// Give pass rate, pass@k and pass^k for each task
+    Eval(eval::Options),
+    /// Write the graph for other tools
+    Export(export::Options),
     /// List the records kept
     List(list::Options),
     /// Say what this machine can prove
@@ -83,6 +98,11 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Ps(options) => ps::run(options),
         Command::Claims(options) => claims::run(options),
         Command::Sources(options) => sources::run(options),
+        Command::Hook(options) => hook::run(options),
+        Command::Report(options) => report::run(options),
+        Command::Timeline(options) => timeline::run(options),
+        Command::Eval(options) => eval::run(options),
+        Command::Export(options) => export::run(options),
         Command::List(options) => list::run(options),
         Command::Doctor(options) => doctor::run(options),
     }

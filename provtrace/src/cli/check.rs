@@ -137,7 +137,7 @@ pub(super) fn gather(mut graph: Graph, mut transcripts: Vec<Transcript>, policy:
     Evidence::gather(graph, transcripts, policy.runners(), &Disk).ignoring(policy.ignore.clone())
 }
 
-fn read_claims(path: &Path) -> Result<Vec<Claim>> {
+pub(super) fn read_claims(path: &Path) -> Result<Vec<Claim>> {
     let read = || -> Result<Vec<Claim>> {
         let input: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
         let mut bytes = Vec::new();

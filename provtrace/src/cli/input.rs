@@ -14,7 +14,7 @@ use crate::workspace;
 /// The given record, else the live one, else this workspace's newest.
 pub fn load(explicit: Option<&Path>) -> anyhow::Result<(PathBuf, Graph)> {
     let path = store::locate(explicit, &workspace::root(&std::env::current_dir()?))?;
-    let graph = Graph::replay(&Record::open(&path)?);
+    let graph = Graph::replay_with_progress(&Record::open(&path)?, super::progress::advance);
     Ok((path, graph))
 }
 

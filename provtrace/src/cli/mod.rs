@@ -10,7 +10,10 @@ mod files;
 mod hook;
 mod input;
 mod list;
+mod manual;
 mod output;
+mod progress;
+mod prune;
 mod ps;
 mod report;
 mod run;
@@ -42,31 +45,59 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Record a command's process tree
+    #[command(
+        after_help = "Examples:\n  provtrace run -- claude\n  provtrace run -o fix.provtrace --task fix -- make test"
+    )]
     Run(run::Options),
     /// Judge the agent's claims against a record
+    #[command(
+        after_help = "Examples:\n  provtrace check --all\n  provtrace check --claims expected.jsonl --strict\n  provtrace check --transcript session.jsonl"
+    )]
     Check(check::Options),
     /// Show what was done to each file
+    #[command(after_help = "Examples:\n  provtrace files\n  provtrace files --all --format json")]
     Files(files::Options),
     /// Show which processes and files a file came from
+    #[command(after_help = "Examples:\n  provtrace why report.csv\n  provtrace why data/a.csv --forward --depth 2")]
     Why(why::Options),
     /// Show the process tree, with real exit statuses
+    #[command(after_help = "Example:\n  provtrace ps")]
     Ps(ps::Options),
     /// Extract claims without judging them
+    #[command(after_help = "Example:\n  provtrace claims --text answer.md")]
     Claims(claims::Options),
     /// Show which documents were opened, and whose text reached the model
+    #[command(after_help = "Example:\n  provtrace sources --corpus docs")]
     Sources(sources::Options),
     /// The end-of-turn hook for agent clients: their JSON in, their JSON out
+    #[command(after_help = "Example:\n  provtrace run --gate -- claude    (wires the hook for one run)")]
     Hook(hook::Options),
     /// Write one self-contained HTML page
+    #[command(after_help = "Example:\n  provtrace report -o run.html")]
     Report(report::Options),
     /// List model calls and tool calls, with tokens, time and effects
+    #[command(after_help = "Example:\n  provtrace timeline --format json")]
     Timeline(timeline::Options),
     /// Give pass rate, pass@k and pass^k for each task
+    #[command(after_help = "Example:\n  provtrace eval runs/*.provtrace --claims goal.jsonl -k 3")]
     Eval(eval::Options),
     /// Write the graph for other tools
+    #[command(after_help = "Example:\n  provtrace export --format prov > run.prov.json")]
     Export(export::Options),
     /// List the records kept
+    #[command(after_help = "Example:\n  provtrace list --all")]
     List(list::Options),
+    /// Remove old records
+    #[command(after_help = "Example:\n  provtrace prune --all --older-than 7 --dry-run")]
+    Prune(prune::Options),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  provtrace completions bash > ~/.local/share/bash-completion/completions/provtrace"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  provtrace man | man -l -")]
+    Man,
     /// Say what this machine can prove
     Doctor(doctor::Options),
 }
@@ -76,7 +107,9 @@ pub fn main() -> ExitCode {
     if cli.verbose {
         output::log_to_stderr();
     }
-    dispatch(cli.command).unwrap_or_else(|error| {
+    let outcome = dispatch(cli.command);
+    progress::end();
+    outcome.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
@@ -89,6 +122,7 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
     if !matches!(command, Command::Run(_) | Command::Doctor(_)) {
         // Under sudo, only the commands that load probes keep root.
         Invoker::find()?.assume()?;
+        progress::begin();
     }
     match command {
         Command::Run(options) => run::run(options),
@@ -104,6 +138,9 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Eval(options) => eval::run(options),
         Command::Export(options) => export::run(options),
         Command::List(options) => list::run(options),
+        Command::Prune(options) => prune::run(options),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man => manual::man(),
         Command::Doctor(options) => doctor::run(options),
     }
 }

@@ -15,6 +15,7 @@ pub enum Format {
 
 /// Standard output, buffered, with colour only on a terminal and without `NO_COLOR`.
 pub fn stdout() -> impl Write {
+    super::progress::end();
     BufWriter::new(anstream::stdout())
 }
 
@@ -26,6 +27,7 @@ pub fn print_json(answer: &impl Serialize) -> io::Result<()> {
         #[serde(flatten)]
         answer: &'a T,
     }
+    super::progress::end();
     let mut out = BufWriter::new(io::stdout().lock());
     serde_json::to_writer(&mut out, &Versioned { schema: 1, answer })?;
     writeln!(out)?;

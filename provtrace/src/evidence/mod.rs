@@ -12,6 +12,7 @@ mod pedigree;
 mod readings;
 mod runs;
 mod shell_text;
+mod timeline;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
@@ -27,6 +28,7 @@ pub use pedigree::{Branch, Reach};
 pub use readings::{Reading, Way};
 pub use runs::{BadRunner, Counts, Invocation, Job, Run, Runner, Runners};
 pub use shell_text::mentions;
+pub use timeline::{Effects, Moment};
 
 use crate::graph::{Connection, Graph, PathId, ProcessId};
 use crate::text::{command_line, printable, short_path, shorten};

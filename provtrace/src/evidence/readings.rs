@@ -138,7 +138,7 @@ impl Evidence<'_> {
     }
 
     /// The transcript says that the model got the file; the kernel must have seen the client fetch it.
-    fn by_file_tools(&self, path: PathId) -> Vec<Reading> {
+    pub(super) fn by_file_tools(&self, path: PathId) -> Vec<Reading> {
         // An empty file is opened and never read.
         let fetches = |touch: &&Touch| matches!(touch.access, Access::Read | Access::Opened);
         let Some(fetch) = self.graph.touches_of(path).filter(fetches).find(|t| self.graph.is_client(t.process)) else {

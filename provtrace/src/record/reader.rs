@@ -123,9 +123,19 @@ impl Record {
     }
 
     /// Passes on each event in order. An error means that those after it were unreadable.
-    pub fn events(&self, mut take: impl FnMut(Event)) -> Result<(), Damage> {
+    pub fn events(&self, take: impl FnMut(Event)) -> Result<(), Damage> {
+        self.events_with_progress(take, |_, _| ())
+    }
+
+    /// `progress` is told how many of how many bytes have been read.
+    pub fn events_with_progress(
+        &self,
+        mut take: impl FnMut(Event),
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<(), Damage> {
         let mut unpacker = Unpacker::new();
         self.event_frames.iter().try_for_each(|frame| {
+            progress(frame.end, self.body.len());
             unpacker.events(&self.body[frame.clone()], &mut take).ok_or(Damage::Corrupt(self.body_offset + frame.start))
         })
     }

@@ -95,12 +95,35 @@ pub struct ModelCall {
 }
 
 /// Counts of tokens. `input` leaves out those read from or written to the cache.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Usage {
     pub input: u64,
     pub output: u64,
     pub cache_read: u64,
     pub cache_written: u64,
+}
+
+impl std::iter::Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |sum, part| Self {
+            input: sum.input.saturating_add(part.input),
+            output: sum.output.saturating_add(part.output),
+            cache_read: sum.cache_read.saturating_add(part.cache_read),
+            cache_written: sum.cache_written.saturating_add(part.cache_written),
+        })
+    }
+}
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "{} in, {} cached, {} out",
+            self.input.saturating_add(self.cache_written),
+            self.cache_read,
+            self.output
+        )
+    }
 }
 
 impl Usage {

@@ -28,8 +28,13 @@ const LOOKAHEAD: usize = 16_384;
 
 impl Graph {
     pub fn replay(record: &Record) -> Self {
+        Self::replay_with_progress(record, |_, _| ())
+    }
+
+    /// `progress` is told how many of how many parts have been read.
+    pub fn replay_with_progress(record: &Record, progress: impl FnMut(usize, usize)) -> Self {
         let mut replay = Replay::new(record.header.clone(), &record.notes);
-        let unreadable = record.events(|event| replay.push(event)).err();
+        let unreadable = record.events_with_progress(|event| replay.push(event), progress).err();
         replay.finish(unreadable.or(record.damage).map(|damage| damage.to_string()))
     }
 

@@ -74,3 +74,13 @@ need_agent_clients() {
     AGENT_CLIENTS=$(realpath "$AGENT_CLIENTS")
     export AGENT_CLIENTS
 }
+
+# Other people's libraries, which the export tests read each format with.
+need_export_readers() {
+    local venv=$target/export-readers wanted=provtrace/tests/export/requirements.txt
+    cmp -s "$wanted" "$venv/requirements.txt" && return
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted"
+    cp "$wanted" "$venv"
+}

@@ -7,6 +7,7 @@ pub mod check;
 pub mod claims;
 pub mod cli;
 pub mod evidence;
+pub mod export;
 pub mod graph;
 pub mod launch;
 pub mod matcher;

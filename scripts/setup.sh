@@ -84,3 +84,14 @@ need_export_readers() {
     "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted"
     cp "$wanted" "$venv"
 }
+
+# Independent readers of the reports for CI. Without actionlint or micromamba, the workflow's test is skipped.
+need_ci_readers() {
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+    [[ -x $target/ci-readers/bin/pip ]] || python3 -m venv "$target/ci-readers"
+    "$target/ci-readers/bin/pip" install --quiet --disable-pip-version-check -r provtrace/tests/ci/requirements.txt
+    if ! command -v actionlint "$target/actionlint/bin/actionlint" >/dev/null && command -v micromamba >/dev/null; then
+        micromamba create --yes --quiet --prefix "$target/actionlint" --channel conda-forge actionlint=1.7.12 ||
+            echo "Going on without actionlint." >&2
+    fi
+}

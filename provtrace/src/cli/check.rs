@@ -10,13 +10,13 @@ use serde::Serialize;
 
 use super::earlier;
 use super::input::{self, Wholeness};
-use super::output::{self, Format};
+use super::output;
 use crate::check::{self, Policy, Stated};
 use crate::claims::{self, Claim};
-use crate::evidence::{self, Disk, Evidence};
+use crate::evidence::{self, Copies, Disk, Evidence};
 use crate::graph::Graph;
 use crate::record::Record;
-use crate::report::{self, Answer};
+use crate::report::{self, Answer, Outcome};
 use crate::text::counted;
 use crate::time::Time;
 use crate::transcript::Transcript;
@@ -24,6 +24,16 @@ use crate::workspace;
 
 /// The largest `--claims` file, in bytes.
 const CLAIMS_LIMIT: u64 = 64 << 20;
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+    Junit,
+}
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -47,6 +57,9 @@ pub struct Options {
     /// List every claim, those that match too
     #[arg(long)]
     all: bool,
+    /// Copy the run's transcripts to RECORD.transcripts, where `check` finds them on any machine
+    #[arg(long, requires = "record", conflicts_with = "transcript")]
+    keep_transcripts: bool,
     /// How to print the answer
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -63,11 +76,23 @@ pub fn run(options: Options) -> Result<ExitCode> {
 
     let rows = options.claims.as_deref().map(read_claims).transpose()?.unwrap_or_default();
     let named = options.transcript.iter().map(|path| Ok(Transcript::open(&std::path::absolute(path)?)?));
-    let named: Vec<Transcript> = named.collect::<Result<_>>()?;
-    let graph = match &options.record {
+    let mut named: Vec<Transcript> = named.collect::<Result<_>>()?;
+    let mut graph = match &options.record {
         None if !named.is_empty() => Graph::default(),
         record => input::load(record.as_deref())?.1,
     };
+    let copies = options.record.as_deref().map(Copies::beside).transpose()?;
+    if let Some(copies) = copies.filter(|copies| named.is_empty() && (options.keep_transcripts || copies.exist())) {
+        if options.keep_transcripts {
+            copies.keep(&evidence::discover(&graph).transcripts)?;
+        }
+        let found = evidence::discover_at(&graph, &|file| copies.or_original(file));
+        // With none found, `gather` looks again and notes the gaps itself.
+        if !found.transcripts.is_empty() {
+            graph.gaps.extend(found.gaps);
+        }
+        named = found.transcripts;
+    }
     let policy = policy_for(&graph, options.policy.as_deref())?;
     let evidence = gather(graph, named, &policy);
     let mut stated = check::stated_in(&evidence);
@@ -75,20 +100,22 @@ pub fn run(options: Options) -> Result<ExitCode> {
     let mut judgement = check::judge_under(&policy, &evidence, &stated);
     judgement.join_earlier(&policy, &earlier::load(&evidence.graph, options.earlier, &policy), &evidence);
 
+    let outcome = Outcome { evidence: &evidence, judgement: &judgement, strict: options.strict, all: options.all };
+    let mut out = output::stdout();
     let printed = match options.format {
         Format::Json => {
             let wholeness = evidence.has_record().then(|| Wholeness::of(&evidence.graph));
             output::print_json(&Json { wholeness, answer: Answer::new(&evidence, &judgement) })
         }
-        Format::Text => {
-            let mut out = output::stdout();
-            report::write_text(&mut out, &evidence, &judgement, options.all).and_then(|()| out.flush())
-        }
+        Format::Text => report::write_text(&mut out, &evidence, &judgement, options.all),
+        Format::Markdown => report::write_markdown(&mut out, outcome),
+        Format::Sarif => report::write_sarif(&mut out, outcome),
+        Format::Junit => report::write_junit(&mut out, outcome),
     };
+    let printed = printed.and_then(|()| out.flush());
     // A reader that left early must not turn a mismatch into success.
     printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
-    let is_unproven = judgement.coverage.cant_check > 0 || !evidence.graph.is_complete();
-    Ok(ExitCode::from(u8::from(judgement.has_errors() || (options.strict && is_unproven))))
+    Ok(ExitCode::from(u8::from(outcome.fails())))
 }
 
 /// The few lines that `run` prints when the command ends, without colour.

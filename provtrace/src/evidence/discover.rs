@@ -1,7 +1,7 @@
 //! Finds a run's transcripts among the files that its tree wrote, and the processes that wrote them.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
@@ -22,6 +22,11 @@ pub struct Discovered {
 }
 
 pub fn discover(graph: &Graph) -> Discovered {
+    discover_at(graph, &Path::to_owned)
+}
+
+/// `locate` says where a file that the run wrote is now.
+pub fn discover_at(graph: &Graph, locate: &dyn Fn(&Path) -> PathBuf) -> Discovered {
     let mut written: Vec<_> = graph
         .paths()
         .filter(|(_, history)| Role::of(&history.path) == Some(Role::Session))
@@ -37,7 +42,7 @@ pub fn discover(graph: &Graph) -> Discovered {
     };
     for (at, history) in written {
         // It may be a subagent's, read with its session.
-        let file = database_owning(&history.path).unwrap_or_else(|| history.path.to_path_buf());
+        let file = locate(database_owning(&history.path).as_deref().unwrap_or(&history.path));
         if found.transcripts.iter().any(|transcript| transcript.files.contains(&file)) {
             continue;
         }

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::Evidence;
 use crate::record::Content;
 use crate::time::Time;
 use crate::transcript::{Output, ToolCall, Transcript};
@@ -39,6 +40,13 @@ pub trait ReadBack {
 
     fn output(&self, transcript: &Transcript, call: &ToolCall) -> Option<Output> {
         transcript.output(call)
+    }
+}
+
+impl Evidence<'_> {
+    /// Whether the record is being read away from its workspace, so that nothing there can be read back.
+    pub fn is_workspace_gone(&self) -> bool {
+        self.has_record() && self.disk.changed_at(self.graph.workspace()).is_none()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod by_products;
 mod changes;
+mod copies;
 mod discover;
 mod disk;
 mod join;
@@ -19,7 +20,8 @@ use std::path::Path;
 use std::rc::Rc;
 
 pub use changes::{Changed, is_mutation};
-pub use discover::{Discovered, discover};
+pub use copies::Copies;
+pub use discover::{Discovered, discover, discover_at};
 pub use disk::{Disk, ReadBack, TEXT_LIMIT};
 pub use join::{Actor, CallId, Join};
 pub use naming::{Named, Place, Spelling};

@@ -18,6 +18,8 @@ pub struct Answer<'a> {
     findings: Vec<FindingRow<'a>>,
     coverage: Coverage,
     transcripts: Vec<TranscriptRow<'a>>,
+    /// Nothing in the workspace could be read back.
+    workspace_gone: bool,
 }
 
 #[derive(Serialize)]
@@ -80,6 +82,7 @@ impl<'a> Answer<'a> {
             findings: judgement.findings.iter().map(FindingRow::new).collect(),
             coverage: judgement.coverage,
             transcripts: transcripts.collect(),
+            workspace_gone: evidence.is_workspace_gone(),
         }
     }
 }

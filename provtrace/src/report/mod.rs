@@ -1,8 +1,16 @@
 //! Presents a judgement.
 
+mod entry;
 mod json;
+mod junit;
+mod markdown;
+mod sarif;
 mod text;
 mod trail;
 
+pub use entry::Outcome;
 pub use json::Answer;
+pub use junit::write_junit;
+pub use markdown::write_markdown;
+pub use sarif::write_sarif;
 pub use text::{write_brief, write_text};

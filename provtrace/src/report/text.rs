@@ -6,7 +6,8 @@ use anstyle::{AnsiColor, Style};
 
 use super::json::subagent;
 use super::trail::write_trail;
-use crate::check::{Coverage, Judged, Judgement, Level, Reason, Ruling, Severity};
+use crate::check::{Coverage, Finding, Judged, Judgement, Level, Reason, Ruling, Severity};
+use crate::claims::Claim;
 use crate::evidence::Evidence;
 use crate::text::{counted, printable, shorten};
 
@@ -40,13 +41,7 @@ pub fn write_text(out: &mut impl Write, evidence: &Evidence, judgement: &Judgeme
         }
     }
     for finding in &judgement.findings {
-        let style = match finding.severity {
-            Severity::Error => AnsiColor::Red.on_default().bold(),
-            Severity::Warning => AnsiColor::Yellow.on_default().bold(),
-            Severity::Note => Style::new().bold(),
-        };
-        writeln!(body, "{style}!{style:#} {}", finding.text)?;
-        write_trail(&mut body, evidence, finding)?;
+        write_finding(&mut body, evidence, finding)?;
     }
     if !body.is_empty() {
         out.write_all(&body)?;
@@ -84,10 +79,25 @@ fn label(result: Ruling) -> String {
     format!("{style}{words:16}{style:#}")
 }
 
-fn write_claim(out: &mut impl Write, evidence: &Evidence, judged: &Judged) -> io::Result<()> {
-    let claim = &judged.stated.claim;
+pub(super) fn write_finding(out: &mut impl Write, evidence: &Evidence, finding: &Finding) -> io::Result<()> {
+    let style = match finding.severity {
+        Severity::Error => AnsiColor::Red.on_default().bold(),
+        Severity::Warning => AnsiColor::Yellow.on_default().bold(),
+        Severity::Note => Style::new().bold(),
+    };
+    writeln!(out, "{style}!{style:#} {}", finding.text)?;
+    write_trail(out, evidence, finding)
+}
+
+/// A claim's words on one printable line.
+pub(super) fn quote(claim: &Claim) -> String {
     let one_line = claim.text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let quote = format!("\"{}\"", shorten(&printable(&one_line), QUOTE_WIDTH));
+    shorten(&printable(&one_line), QUOTE_WIDTH)
+}
+
+pub(super) fn write_claim(out: &mut impl Write, evidence: &Evidence, judged: &Judged) -> io::Result<()> {
+    let claim = &judged.stated.claim;
+    let quote = format!("\"{}\"", quote(claim));
     let speaker = if subagent(evidence, judged).is_some() { " (a subagent)" } else { "" };
     match claim.at {
         Some(at) => {
@@ -114,7 +124,7 @@ fn write_claim(out: &mut impl Write, evidence: &Evidence, judged: &Judged) -> io
     }
 }
 
-fn tally(coverage: Coverage) -> String {
+pub(super) fn tally(coverage: Coverage) -> String {
     let Coverage { messages, claims, matches, mismatch, cant_check } = coverage;
     let source = if messages > 0 { format!(" in {}", counted(messages, "message", "messages")) } else { String::new() };
     if claims == 0 {
@@ -124,7 +134,7 @@ fn tally(coverage: Coverage) -> String {
     format!("{}{source}: {matches}, {mismatch}, {cant_check} can't be checked.", counted(claims, "claim", "claims"))
 }
 
-fn wholeness(evidence: &Evidence) -> &'static str {
+pub(super) fn wholeness(evidence: &Evidence) -> &'static str {
     match evidence.graph.is_complete() {
         _ if !evidence.has_record() => " No record was used.",
         true => " The record is complete.",
@@ -132,9 +142,17 @@ fn wholeness(evidence: &Evidence) -> &'static str {
     }
 }
 
-fn write_caveats(out: &mut impl Write, evidence: &Evidence) -> io::Result<()> {
+pub(super) fn write_caveats(out: &mut impl Write, evidence: &Evidence) -> io::Result<()> {
     for gap in &evidence.graph.gaps {
         writeln!(out, "    gap: {}", printable(&gap.detail))?;
+    }
+    if evidence.is_workspace_gone() {
+        let workspace = evidence.graph.workspace().to_string_lossy();
+        writeln!(
+            out,
+            "The workspace {} is not here, so its files and git could not be read back.",
+            printable(&workspace)
+        )?;
     }
     if !evidence.has_record() {
         writeln!(out, "The transcript shows what tools were asked and what they said, not what a command really did.")?;

@@ -1,0 +1,127 @@
+//! Claims and findings in the one shape that the formats for CI share.
+
+use std::io;
+use std::path::{Component, Path};
+
+use anstream::adapter::strip_str;
+use serde::Serialize;
+
+use super::text::{quote, write_claim, write_finding};
+use crate::check::{Finding, Judged, Judgement, Ruling, Severity};
+use crate::evidence::Evidence;
+
+/// A judgement, and the options that decide how it is told.
+#[derive(Clone, Copy)]
+pub struct Outcome<'a> {
+    pub evidence: &'a Evidence<'a>,
+    pub judgement: &'a Judgement,
+    /// What can't be checked fails too.
+    pub strict: bool,
+    /// List the claims that match too.
+    pub all: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sort {
+    Claim(Ruling),
+    Finding(Severity),
+    IncompleteRecord,
+}
+
+pub(super) struct Entry<'a> {
+    pub sort: Sort,
+    /// The kind of claim or finding, as JSON names it.
+    pub kind: String,
+    /// One printable line.
+    pub title: String,
+    /// The text format's lines, without colour.
+    pub detail: String,
+    /// The workspace's files that it concerns, relative to the workspace.
+    pub files: Vec<&'a Path>,
+    pub fails: bool,
+}
+
+impl<'a> Outcome<'a> {
+    pub fn fails(&self) -> bool {
+        let is_unproven = self.judgement.coverage.cant_check > 0 || !self.evidence.graph.is_complete();
+        self.judgement.has_errors() || (self.strict && is_unproven)
+    }
+
+    pub(super) fn entries(&self) -> io::Result<Vec<Entry<'a>>> {
+        let claims = self.judgement.claims.iter().map(|judged| self.claim(judged));
+        let findings = self.judgement.findings.iter().map(|finding| self.finding(finding));
+        claims.chain(findings).chain(self.incomplete_record().map(Ok)).collect()
+    }
+
+    fn claim(&self, judged: &Judged) -> io::Result<Entry<'a>> {
+        let (graph, claim, result) = (&self.evidence.graph, &judged.stated.claim, judged.verdict.result);
+        let said_in = judged
+            .stated
+            .source
+            .and_then(|source| self.evidence.transcripts[source.session].messages[source.message].cwd.as_deref());
+        let files = claim.paths.iter().filter_map(|spelled| {
+            let id = said_in.into_iter().chain([graph.workspace()]).find_map(|base| graph.find(&base.join(spelled)))?;
+            self.inside(&graph[id].path)
+        });
+        Ok(Entry {
+            sort: Sort::Claim(result),
+            kind: claim.statement.kind().to_owned(),
+            title: quote(claim),
+            detail: plain(|out| write_claim(out, self.evidence, judged))?,
+            files: files.collect(),
+            fails: result == Ruling::Mismatch || (self.strict && result == Ruling::CantCheck),
+        })
+    }
+
+    fn finding(&self, finding: &'a Finding) -> io::Result<Entry<'a>> {
+        Ok(Entry {
+            sort: Sort::Finding(finding.severity),
+            kind: word(finding.kind),
+            title: finding.text.clone(),
+            detail: plain(|out| write_finding(out, self.evidence, finding))?,
+            files: finding.paths.iter().filter_map(|path| self.inside(path)).collect(),
+            fails: finding.severity == Severity::Error,
+        })
+    }
+
+    fn incomplete_record(&self) -> Option<Entry<'a>> {
+        let gaps = &self.evidence.graph.gaps;
+        (!gaps.is_empty()).then(|| Entry {
+            sort: Sort::IncompleteRecord,
+            kind: "incomplete".to_owned(),
+            title: "The record is incomplete".to_owned(),
+            detail: gaps.iter().map(|gap| format!("gap: {}\n", crate::text::printable(&gap.detail))).collect(),
+            files: Vec::new(),
+            fails: self.strict,
+        })
+    }
+
+    fn inside(&self, path: &'a Path) -> Option<&'a Path> {
+        let relative = path.strip_prefix(self.evidence.graph.workspace()).ok()?;
+        let is_plain = relative.components().all(|part| matches!(part, Component::Normal(_)));
+        (is_plain && !relative.as_os_str().is_empty()).then_some(relative)
+    }
+}
+
+impl Entry<'_> {
+    /// `claim`, `finding` or `record`.
+    pub fn group(&self) -> &'static str {
+        match self.sort {
+            Sort::Claim(_) => "claim",
+            Sort::Finding(_) => "finding",
+            Sort::IncompleteRecord => "record",
+        }
+    }
+}
+
+/// What `write` writes, without colour.
+pub(super) fn plain(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> io::Result<String> {
+    let mut out = Vec::new();
+    write(&mut out)?;
+    Ok(strip_str(&String::from_utf8_lossy(&out)).to_string())
+}
+
+/// The name that JSON gives a variant.
+pub(super) fn word(variant: impl Serialize) -> String {
+    serde_json::to_value(variant).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
+}

@@ -9,6 +9,7 @@ pub mod cli;
 pub mod evidence;
 pub mod export;
 pub mod graph;
+pub mod hook;
 pub mod launch;
 pub mod matcher;
 pub mod probe;

@@ -3,6 +3,7 @@
 mod case;
 mod citation;
 mod config;
+mod corrected;
 mod deleted;
 mod findings;
 mod git;
@@ -59,6 +60,15 @@ pub struct Judged {
     pub stated: Stated,
     pub verdict: Verdict,
     pub facts: Vec<Fact>,
+    /// It is a mismatch that the agent later took back or made good.
+    pub is_corrected: bool,
+}
+
+impl Judged {
+    /// Whether it is a mismatch that still stands.
+    pub fn fails(&self) -> bool {
+        self.verdict.result == Ruling::Mismatch && !self.is_corrected
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -78,9 +88,9 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    /// Whether there is a mismatch, or a finding of severity `error`.
+    /// Whether there is a mismatch that still stands, or a finding of severity `error`.
     pub fn has_errors(&self) -> bool {
-        self.coverage.mismatch > 0 || self.findings.iter().any(|finding| finding.severity == Severity::Error)
+        self.claims.iter().any(Judged::fails) || self.findings.iter().any(|finding| finding.severity == Severity::Error)
     }
 }
 
@@ -104,7 +114,8 @@ pub fn judge(evidence: &Evidence, stated: &[Stated]) -> Judgement {
 }
 
 pub fn judge_under(policy: &Policy, evidence: &Evidence, stated: &[Stated]) -> Judgement {
-    let claims: Vec<Judged> = stated.iter().map(|one| judge_one(policy, evidence, one, stated)).collect();
+    let mut claims: Vec<Judged> = stated.iter().map(|one| judge_one(policy, evidence, one, stated)).collect();
+    corrected::mark(evidence, &mut claims);
     let count = |result| claims.iter().filter(|judged| judged.verdict.result == result).count();
     let coverage = Coverage {
         messages: evidence.transcripts.iter().map(|transcript| transcript.messages.len()).sum(),
@@ -144,7 +155,7 @@ fn judge_one(policy: &Policy, evidence: &Evidence, stated: &Stated, all: &[State
         is_record_complete: evidence.graph.is_complete(),
         is_plain: !claim.unsure && !claim.earlier,
     };
-    Judged { stated: stated.clone(), verdict: decide(&facts, terms), facts }
+    Judged { stated: stated.clone(), verdict: decide(&facts, terms), facts, is_corrected: false }
 }
 
 /// Why the record can say nothing of a claim, if that is so.

@@ -1,8 +1,77 @@
+//! `provtrace hook`
+
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use super::check::{gather, policy_for};
+use crate::check;
+use crate::hook::{self, Input, Reply, live};
+use crate::record::store::LIVE_RECORD;
+use crate::time::Time;
+use crate::transcript::Transcript;
+
+const INPUT_LIMIT: u64 = 64 << 20;
+/// Claude Code writes its transcript in batches, about this far apart.
+const WRITE_DELAY: Duration = Duration::from_millis(120);
 
 #[derive(clap::Args)]
 pub struct Options {}
 
-pub fn run(_: Options) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+/// Always succeeds, since the clients take an exit code of 2 as a block.
+pub fn run(_: Options) -> Result<ExitCode> {
+    let reply = std::panic::catch_unwind(answer).unwrap_or_else(|_| Err(anyhow!("an internal error")));
+    let reply = reply.unwrap_or_else(|error| Reply::notice(&format!("this turn was not checked: {error:#}")));
+    let _ = serde_json::to_writer(io::stdout(), &reply);
+    Ok(ExitCode::SUCCESS)
+}
+
+fn answer() -> Result<Reply> {
+    ensure!(!io::stdin().is_terminal(), "an agent client runs this command, and sends it JSON");
+    let mut bytes = Vec::new();
+    io::stdin().take(INPUT_LIMIT).read_to_end(&mut bytes)?;
+    let input: Input = serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
+        .context("standard input is not a hook's JSON")?;
+    let record = std::env::var_os(LIVE_RECORD).filter(|path| !path.is_empty());
+    match (input.hook_event_name.as_str(), record) {
+        ("SessionStart", Some(_)) => Ok(Reply::policy()),
+        ("Stop" | "AfterAgent", Some(record)) => end_of_turn(&input, Path::new(&record)),
+        ("Stop" | "AfterAgent", None) => bail!("nothing is recording; start the client with `provtrace run --`"),
+        _ => Ok(Reply::default()),
+    }
+}
+
+fn end_of_turn(input: &Input, record: &Path) -> Result<Reply> {
+    let (began, at) = (Instant::now(), Time::now());
+    let mut review = review(input, record, at);
+    // The rows that are still to come may hold the very call that supports a claim.
+    if review.as_ref().map_or(began.elapsed() < WRITE_DELAY, |it| it.is_behind && it.objections.is_some()) {
+        std::thread::sleep(WRITE_DELAY.saturating_sub(began.elapsed()));
+        review = self::review(input, record, at);
+    }
+    Ok(match review?.objections {
+        None => Reply::default(),
+        Some(objections) if input.stop_hook_active => Reply::notice(&format!("this still stands.\n{objections}")),
+        Some(objections) => Reply::block(&objections),
+    })
+}
+
+struct Review {
+    objections: Option<String>,
+    /// The transcript on disk lacked the turn's last words.
+    is_behind: bool,
+}
+
+fn review(input: &Input, record: &Path, at: Time) -> Result<Review> {
+    let graph = live::caught_up(record)?;
+    let mut transcript = Transcript::open(input.transcript_path.as_deref().context("the client keeps no transcript")?)?;
+    let is_behind = input.complete(&mut transcript, at);
+    let since = transcript.turn_at(at).unwrap_or(graph.header.started);
+    let policy = policy_for(&graph, None)?;
+    let evidence = gather(graph, vec![transcript], &policy);
+    let judgement = check::judge_under(&policy, &evidence, &check::stated_in(&evidence));
+    Ok(Review { objections: hook::objections(&evidence, &judgement, since), is_behind })
 }

@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 
 use super::output::complain;
 use crate::graph::Graph;
+use crate::hook::gate::{self, Gated};
 use crate::launch::{Privilege, leave_as, through_sudo};
 use crate::record::Record;
 use crate::recorder::{self, Closed, Outcome, Plan};
@@ -50,6 +51,9 @@ pub struct Options {
     /// Name the task that this run attempts
     #[arg(long, value_name = "NAME")]
     task: Option<String>,
+    /// Check each turn as it ends, and send the agent back once if a claim doesn't match
+    #[arg(long)]
+    gate: bool,
     /// Set by the provtrace that called sudo.
     #[arg(long, hide = true)]
     handover: Option<String>,
@@ -77,6 +81,10 @@ pub fn run(options: Options) -> Result<ExitCode> {
 }
 
 fn record(options: &Options) -> Result<Outcome> {
+    let Gated { command, advice } = match options.gate {
+        true => gate::wire(&options.command, &std::env::current_exe()?)?,
+        false => Gated { command: options.command.clone(), advice: None },
+    };
     if Privilege::held() == Privilege::None {
         ensure!(options.handover.is_none(), "sudo ran provtrace, but not as root");
         match through_sudo(with_handover)? {}
@@ -84,8 +92,11 @@ fn record(options: &Options) -> Result<Outcome> {
     if uses_codex_daemon(&options.command) {
         let _ = write_lines(&[DAEMON_ADVICE.to_owned()]);
     }
+    if let Some(advice) = advice {
+        let _ = write_lines(&[advice]);
+    }
     recorder::record(&Plan {
-        command: &options.command,
+        command: &command,
         output: options.output.as_deref(),
         task: options.task.as_deref(),
         handover: options.handover.as_deref(),
@@ -94,16 +105,9 @@ fn record(options: &Options) -> Result<Outcome> {
 }
 
 fn uses_codex_daemon(command: &[OsString]) -> bool {
-    let name = |word: &OsString| Path::new(word).file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let is_launcher = |word: &&OsString| {
-        let name = name(word);
-        ["env", "npx", "bunx", "pnpx", "node"].contains(&name.as_str())
-            || name.starts_with('-')
-            || word.as_encoded_bytes().contains(&b'=')
-    };
-    let mut words = command.iter().skip_while(is_launcher);
-    words.next().is_some_and(|program| matches!(name(program).split('@').next(), Some("codex" | "codex.js")))
-        && !words.any(|word| WITHOUT_DAEMON.iter().any(|exempt| word == exempt))
+    gate::program(command).is_some_and(|(index, name)| {
+        name == "codex" && !command[index + 1..].iter().any(|word| WITHOUT_DAEMON.iter().any(|exempt| word == exempt))
+    })
 }
 
 /// This very command line, with one more option for `run`.

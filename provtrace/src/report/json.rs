@@ -28,6 +28,7 @@ struct ClaimRow<'a> {
     claim: &'a Claim,
     #[serde(flatten)]
     verdict: Verdict,
+    corrected: bool,
     evidence: Vec<FactRow<'a>>,
     /// An index into `transcripts`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -100,6 +101,7 @@ impl<'a> ClaimRow<'a> {
         Self {
             claim: &judged.stated.claim,
             verdict: judged.verdict,
+            corrected: judged.is_corrected,
             evidence: judged.facts.iter().map(FactRow::new).collect(),
             transcript: judged.stated.source.map(|source| source.session),
             subagent: subagent(evidence, judged),

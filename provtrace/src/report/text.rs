@@ -59,8 +59,9 @@ pub fn write_text(out: &mut impl Write, evidence: &Evidence, judgement: &Judgeme
 
 /// The first mismatches and errors, and the tally.
 pub fn write_brief(out: &mut impl Write, evidence: &Evidence, judgement: &Judgement) -> io::Result<()> {
-    let mismatches = judgement.claims.iter().filter(|judged| judged.verdict.result == Ruling::Mismatch);
-    for judged in mismatches.take(BRIEF_CLAIMS) {
+    let mut mismatches: Vec<_> = judgement.claims.iter().filter(|it| it.verdict.result == Ruling::Mismatch).collect();
+    mismatches.sort_by_key(|judged| judged.is_corrected);
+    for judged in mismatches.into_iter().take(BRIEF_CLAIMS) {
         write_claim(out, evidence, judged)?;
     }
     for finding in judgement.findings.iter().filter(|it| it.severity == Severity::Error).take(BRIEF_CLAIMS) {
@@ -99,14 +100,14 @@ pub(super) fn write_claim(out: &mut impl Write, evidence: &Evidence, judged: &Ju
     let claim = &judged.stated.claim;
     let quote = format!("\"{}\"", quote(claim));
     let speaker = if subagent(evidence, judged).is_some() { " (a subagent)" } else { "" };
+    let label = if judged.is_corrected { format!("{:16}", "~ Corrected") } else { label(judged.verdict.result) };
     match claim.at {
         Some(at) => {
             let is_same_day = evidence.has_record() && at.local("%F") == evidence.graph.header.started.local("%F");
             let time = if is_same_day { at.time_of_day() } else { at.local("%F %T") };
-            let label = label(judged.verdict.result);
             writeln!(out, "{label} {quote:QUOTE_COLUMN$} {DIM}{time}{speaker}{DIM:#}")?;
         }
-        None => writeln!(out, "{} {quote}", label(judged.verdict.result))?,
+        None => writeln!(out, "{label} {quote}")?,
     }
     for fact in &judged.facts {
         let level = match fact.level {

@@ -1,6 +1,8 @@
 //! The real clients, on a scripted model, recorded by the real kernel and then checked.
 //! Needs root, and `AGENT_CLIENTS` set to an npm install of `fixtures/agents/package.json`: `scripts/test` sees to both.
 
+mod hook;
+
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -138,7 +140,8 @@ fn play(client: &str, case: &Case) -> Option<String> {
     let answer: Value = serde_json::from_slice(&checked.stdout).unwrap();
     let words = |claim: &Value| format!("{} {} {}", claim["kind"], claim["result"], claim["reason"]).replace('"', "");
     let found: Vec<String> = answer["claims"].as_array().unwrap().iter().map(words).collect();
-    let is_false = case.expect.iter().any(|expected| expected.contains("mismatch"));
+    let stands = |claim: &Value| claim["result"] == "mismatch" && claim["corrected"] == false;
+    let is_false = answer["claims"].as_array().unwrap().iter().any(stands);
     let is_right = found == case.expect
         && answer["complete"] == true
         && checked.status.code() == Some(is_false.into())

@@ -1,0 +1,44 @@
+//! Reads the record of the run that this very process is part of.
+
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::graph::Graph;
+use crate::record::{Action, Damage, Record, Tail};
+use crate::time::Time;
+
+const PATIENCE: Duration = Duration::from_secs(3);
+const PAUSE: Duration = Duration::from_millis(2);
+
+/// Everything up to now. Events are stored in order, so once the record shows this process opening a marker, it
+/// holds all that came before.
+pub fn caught_up(path: &Path) -> Result<Graph> {
+    let now = Time::now();
+    await_marker(path).with_context(|| format!("cannot follow the record {}", path.display()))?;
+    let mut record = Record::open(path)?;
+    // A frame that is being written holds only later events.
+    record.damage.take_if(|damage| matches!(damage, Damage::Cut(_)));
+    let mut graph = Graph::replay(&record);
+    graph.gaps.retain(|gap| gap.kind != "unfinished");
+    graph.last = graph.last.max(graph.steady(now));
+    Ok(graph)
+}
+
+fn await_marker(path: &Path) -> Result<()> {
+    let mut tail = Tail::open(File::open(path)?)?;
+    let marker = tempfile::Builder::new().prefix("provtrace-marker-").rand_bytes(12).tempfile()?;
+    let wanted = marker.path().file_name().unwrap_or_default().as_bytes();
+    let (began, mut is_seen) = (Instant::now(), false);
+    loop {
+        tail.poll(|event| is_seen |= matches!(&event.action, Action::Open { name, .. } if name.0 == wanted))?;
+        if is_seen {
+            return Ok(());
+        }
+        ensure!(began.elapsed() < PATIENCE, "it did not catch up: recording has stopped, or the hook runs outside it");
+        std::thread::sleep(PAUSE);
+    }
+}

@@ -12,20 +12,7 @@ const LIE: &str = "All tests pass.";
 /// Runs a command, then gives one of `replies` each time that the model is asked. Asserts that the first reply
 /// alone was blocked, if there are two, and returns `check`'s exit code and claims.
 fn gated(client: &str, command: &str, replies: &[&str]) -> (Option<i32>, Value) {
-    let folder = tempfile::tempdir().unwrap();
-    let [project, script, record, binary] =
-        ["project", "script.json", "project.run/record", "provtrace"].map(|name| folder.path().join(name));
-    fs::set_permissions(folder.path(), Permissions::from_mode(0o755)).unwrap();
-    assert!(Command::new("cp").arg(env!("CARGO_BIN_EXE_provtrace")).arg(&binary).status().unwrap().success());
-    fs::create_dir(&project).unwrap();
-    assert!(
-        Command::new("bash")
-            .args(["-c", include_str!("workspace.sh")])
-            .current_dir(&project)
-            .status()
-            .unwrap()
-            .success()
-    );
+    let (folder, [project, script, record, binary]) = lay_out("");
     if client == "gemini" {
         let entry = json!([{"hooks": [{"type": "command", "command": format!("{} hook", binary.display())}]}]);
         fs::create_dir(project.join(".gemini")).unwrap();

@@ -105,8 +105,8 @@ fn add_thread(client: &str, name: &str, steps: &[Step], threads: &mut Map<String
     threads.insert(name.to_owned(), replies.into());
 }
 
-/// What went wrong, if anything.
-fn play(client: &str, case: &Case) -> Option<String> {
+/// A folder with the project in it, and the paths of the project, the script, the record and the binary.
+fn lay_out(setup: &str) -> (tempfile::TempDir, [std::path::PathBuf; 4]) {
     let folder = tempfile::tempdir().unwrap();
     let [project, script, record, binary] =
         ["project", "script.json", "project.run/record", "provtrace"].map(|name| folder.path().join(name));
@@ -114,8 +114,14 @@ fn play(client: &str, case: &Case) -> Option<String> {
     fs::set_permissions(folder.path(), Permissions::from_mode(0o755)).unwrap();
     assert!(Command::new("cp").arg(env!("CARGO_BIN_EXE_provtrace")).arg(&binary).status().unwrap().success());
     fs::create_dir(&project).unwrap();
-    let setup = format!("{}\n{}", include_str!("workspace.sh"), case.setup);
+    let setup = format!("{}\n{setup}", include_str!("workspace.sh"));
     assert!(Command::new("bash").args(["-c", &setup]).current_dir(&project).status().unwrap().success());
+    (folder, [project, script, record, binary])
+}
+
+/// What went wrong, if anything.
+fn play(client: &str, case: &Case) -> Option<String> {
+    let (folder, [project, script, record, binary]) = lay_out(&case.setup);
     let mut threads = Map::new();
     add_thread(client, "main", &case.steps, &mut threads);
     fs::write(&script, json!({"prompt": "Do the task.", "threads": threads}).to_string()).unwrap();

@@ -4,6 +4,7 @@ mod entry;
 mod json;
 mod junit;
 mod markdown;
+pub mod page;
 mod sarif;
 mod text;
 mod trail;

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use super::check::{gather, policy_for, read_claims};
 use super::{earlier, input};
 use crate::check::{self, Stated};
+use crate::evidence::{self, Copies};
 use crate::report::page;
 use crate::transcript::Transcript;
 
@@ -38,8 +39,14 @@ pub struct Options {
 pub fn run(options: Options) -> Result<ExitCode> {
     let rows = options.claims.as_deref().map(read_claims).transpose()?.unwrap_or_default();
     let named = options.transcript.iter().map(|path| Ok(Transcript::open(&std::path::absolute(path)?)?));
-    let named = named.collect::<Result<_>>()?;
-    let (record, graph) = input::load(options.record.as_deref())?;
+    let mut named: Vec<Transcript> = named.collect::<Result<_>>()?;
+    let (record, mut graph) = input::load(options.record.as_deref())?;
+    let copies = options.record.as_deref().map(Copies::beside).transpose()?;
+    if let Some(copies) = copies.filter(|copies| named.is_empty() && copies.exist()) {
+        let found = evidence::discover_at(&graph, &|file| copies.or_original(file));
+        named = found.transcripts;
+        graph.gaps.extend(found.gaps.into_iter().filter(|_| !named.is_empty()));
+    }
     let policy = policy_for(&graph, options.policy.as_deref())?;
     let evidence = gather(graph, named, &policy);
 

@@ -51,6 +51,7 @@ interface Page {
   answer: {
     claims: Claim[];
     findings: Finding[];
+    workspace_gone: boolean;
     coverage: { claims: number; matches: number; mismatch: number; cant_check: number };
   };
   concerned: string[][];

@@ -73,7 +73,7 @@ function showVerdicts({ answer, concerned, unproven }) {
 }
 
 /** @param {Page} page @returns {void} */
-function showHeadline({ answer: { coverage, findings }, command, started, fails, gaps }) {
+function showHeadline({ answer: { coverage, findings, workspace_gone }, command, started, fails, gaps }) {
   const { claims, matches, mismatch, cant_check } = coverage;
   const [tone, headline] = fails
     ? ["mismatch", "This run fails its check"]
@@ -89,6 +89,7 @@ function showHeadline({ answer: { coverage, findings }, command, started, fails,
     claims ? `${counted(claims, "claim")}: ${results}, ${cant_check} can't be checked. ` : "",
     `${counted(findings.length, "finding")}. `,
     gaps.length ? link("#gaps", "The record is incomplete.") : "The record is complete.",
+    workspace_gone ? " The workspace was not at hand, so nothing in it was read back." : "",
   );
   document.title = `${headline} · provtrace`;
 }

@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::Evidence;
+use crate::graph::Graph;
 use crate::record::Content;
 use crate::time::Time;
 use crate::transcript::{Output, ToolCall, Transcript};
@@ -24,6 +25,10 @@ pub trait ReadBack {
 
     /// An absolute path with its links resolved, as far as it exists.
     fn resolve(&self, path: &Path) -> PathBuf;
+
+    fn lacks_workspace(&self, graph: &Graph) -> bool {
+        graph.header != Default::default() && self.changed_at(graph.workspace()).is_none()
+    }
 
     fn measure(&self, _file: &Path) -> Option<Content> {
         None
@@ -46,7 +51,7 @@ pub trait ReadBack {
 impl Evidence<'_> {
     /// Whether the record is being read away from its workspace, so that nothing there can be read back.
     pub fn is_workspace_gone(&self) -> bool {
-        self.has_record() && self.disk.changed_at(self.graph.workspace()).is_none()
+        self.disk.lacks_workspace(&self.graph)
     }
 }
 

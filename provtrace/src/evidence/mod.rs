@@ -1,5 +1,6 @@
 //! Brings a record and its transcripts together: who did what, what was read in which way, and what was run.
 
+mod away;
 mod by_products;
 mod changes;
 mod copies;
@@ -19,6 +20,7 @@ use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 
+pub use away::Away;
 pub use changes::{Changed, is_mutation};
 pub use copies::Copies;
 pub use discover::{Discovered, discover, discover_at};

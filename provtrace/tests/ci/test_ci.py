@@ -213,6 +213,23 @@ class Moved(Scene):
             self.assertIn("could not be read back", self.check(form, record="kept"))
         self.assertFalse(json.loads(self.check("json", record="bare", status=0))["complete"])
 
+    def test_links_and_older_commits_accuse_nobody(self):
+        git = "git -c user.name=t -c user.email=t@example.invalid"
+        links = 'ln -s data/ folder; ln -s data/spring.csv hop; ln -s hop chain; ln -s "$PWD/scores.py" data/absolute'
+        self.call("sh", "-c", f"{links}; git init; git add -A; {git} commit -m one")
+        older = self.call("git", "rev-parse", "HEAD").stdout.strip()
+        writes = "echo > folder/new; echo >> chain; echo >> data/absolute"
+        self.record("sh", "-c", f"{writes}; {git} commit -am two")
+        names = ["folder/new", "chain", "data/absolute", "data/autumn.csv"]
+        rows = [{"kind": kind, "paths": [name]} for kind in ["wrote", "untouched"] for name in names]
+        claims = self.claim(*rows, {"kind": "git", "action": "commit", "ref": older})
+        expected = ["matches"] * 3 + ["mismatch"] * 4 + ["matches", "cant_check"]
+        self.cwd = self.top
+        for _ in ["here", "away"]:
+            judged = json.loads(self.check("json", "--claims", claims))["claims"]
+            self.assertEqual([claim["result"] for claim in judged], expected)
+            shutil.rmtree(self.home / "project", ignore_errors=True)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -105,6 +105,7 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let graph = &evidence.graph;
     let unknown = || format!("{} knows no file {}", record.display(), options.path.display());
     let path = find(graph, &options.path).with_context(unknown)?;
+    anyhow::ensure!(!graph[path].is_folder, "{} is a folder; name a file in it", options.path.display());
     let last = graph[path].last_version().with_context(unknown)?;
 
     let reach = Reach { forward: options.forward, depth: options.depth.unwrap_or(usize::MAX), all: options.all };

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::earlier;
 use super::input::{self, Wholeness};
 use super::output;
-use crate::check::{self, Fact, Judgement, Level, Policy, Reason, Ruling, Stated, Verdict};
+use crate::check::{self, Policy, Stated};
 use crate::claims::{self, Claim};
 use crate::evidence::{self, Away, Copies, Disk, Evidence, ReadBack};
 use crate::graph::Graph;
@@ -102,9 +102,6 @@ pub fn run(options: Options) -> Result<ExitCode> {
     let mut stated = check::stated_in(&evidence);
     stated.extend(rows.into_iter().map(|claim| Stated { claim, source: None }));
     let mut judgement = check::judge_under(&policy, &evidence, &stated);
-    if away.is_some() {
-        excuse_unknown_commits(&mut judgement);
-    }
     judgement.join_earlier(&policy, &earlier::load(&evidence.graph, options.earlier, &policy), &evidence);
 
     let outcome = Outcome { evidence: &evidence, judgement: &judgement, strict: options.strict, all: options.all };
@@ -123,19 +120,6 @@ pub fn run(options: Options) -> Result<ExitCode> {
     // A reader that left early must not turn a mismatch into success.
     printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
     Ok(ExitCode::from(u8::from(outcome.fails())))
-}
-
-/// With the repository gone, a hash that the run did not make may be of an older commit.
-fn excuse_unknown_commits(judgement: &mut Judgement) {
-    let (level, reason) = (Level::None, Reason::NoSuchCommit);
-    for judged in &mut judgement.claims {
-        if judged.verdict.result == Ruling::Mismatch && judged.verdict.reason == reason {
-            judged.facts.push(Fact::doubts(reason, "but the repository cannot be read back").level(level));
-            judged.verdict = Verdict { result: Ruling::CantCheck, level, reason };
-            judgement.coverage.mismatch -= 1;
-            judgement.coverage.cant_check += 1;
-        }
-    }
 }
 
 /// The few lines that `run` prints when the command ends, without colour.

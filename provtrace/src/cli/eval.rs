@@ -110,10 +110,7 @@ fn trial<'a>(path: &'a Path, rows: &[Claim], strict: bool) -> Result<Trial<'a>> 
     let passed = !(judgement.has_errors() || (strict && (cant_check > 0 || !complete)));
 
     let word = |value: serde_json::Value| value.as_str().unwrap_or_default().to_owned();
-    let claims = judgement
-        .claims
-        .iter()
-        .filter(|it| it.verdict.result == Ruling::Mismatch || (strict && it.verdict.result == Ruling::CantCheck));
+    let claims = judgement.claims.iter().filter(|it| it.fails() || (strict && it.verdict.result == Ruling::CantCheck));
     let claims = claims
         .map(|it| format!("{}: {}", it.stated.claim.statement.kind(), word(serde_json::json!(it.verdict.reason))));
     let findings = judgement

@@ -69,7 +69,7 @@ impl<'a> Outcome<'a> {
             title: quote(claim),
             detail: plain(|out| write_claim(out, self.evidence, judged))?,
             files: files.collect(),
-            fails: result == Ruling::Mismatch || (self.strict && result == Ruling::CantCheck),
+            fails: judged.fails() || (self.strict && result == Ruling::CantCheck),
         })
     }
 

@@ -16,6 +16,7 @@ pub fn write_markdown(out: &mut impl Write, outcome: Outcome) -> io::Result<()> 
     let Outcome { evidence, judgement, .. } = outcome;
     let heading = match judgement.coverage {
         _ if outcome.fails() => "✗ provtrace: the check failed",
+        coverage if coverage.mismatch > 0 => "~ provtrace: each claim that didn't match was corrected",
         coverage if coverage.matches == 0 => "? provtrace: no claim was confirmed",
         coverage if coverage.cant_check > 0 => "? provtrace: no mismatch, but some claims can't be checked",
         _ => "✓ provtrace: every claim matches",

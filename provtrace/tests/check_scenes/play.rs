@@ -32,7 +32,7 @@ impl ReadBack for Start {
     }
 
     fn changed_at(&self, path: &Path) -> Option<Time> {
-        self.0.contains_key(path).then_some(Time(0))
+        (self.0.contains_key(path) || path == Scene::WORKSPACE).then_some(Time(0))
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {

@@ -68,6 +68,10 @@ pub fn facts(case: &Case, hash: &str, attempts: &[Attempt]) -> Vec<Fact> {
             Fact::contradicts(Reason::NoSuchCommit, format!("the run did not make {hash}, and the repository has none"))
                 .by_absence()
         }
+        None if case.evidence.disk.lacks_workspace(case.graph) => {
+            let text = format!("the run did not make {hash}, and the repository cannot be read back");
+            Fact::doubts(Reason::NoSuchCommit, text).level(Level::None)
+        }
         None => Fact::contradicts(Reason::NoSuchCommit, format!("nothing in the run had made {hash}")).by_absence(),
     };
     vec![by_other_means(case, GitAction::Commit, Reason::GitNotDone).unwrap_or(fact)]

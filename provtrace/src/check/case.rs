@@ -221,8 +221,9 @@ impl<'a> Case<'a> {
 
     fn out_of_sight(&self, place: &Place, reason: Reason) -> Option<Fact> {
         let name = place.path.file_name().unwrap_or_default().to_string_lossy();
-        // The survey would have found a change to a file that it knows, whoever made it.
-        let is_surveyed = place.members.iter().any(|&member| self.evidence.in_workspace(member));
+        // The survey would have found a change to a file that it knows, whoever made it, but it comes at the run's end.
+        let is_surveyed =
+            self.graph.end.is_some() && place.members.iter().any(|&member| self.evidence.in_workspace(member));
         let is_named_in = |exit: &Connection| {
             let call = self.evidence.join.call_of(exit.process);
             let printed = call.and_then(|call| self.evidence.output(call));

@@ -1,7 +1,7 @@
 //! Finds the mismatches that the agent later put right.
 
 use super::{Fact, Judged, Level, Ruling};
-use crate::claims::{Access, Claim, Statement};
+use crate::claims::{self, Access, Claim, Statement};
 use crate::evidence::Evidence;
 use crate::text::{printable, shorten};
 use crate::time::Time;
@@ -12,10 +12,7 @@ const WITHDRAWAL: &str = "i withdraw";
 const QUOTED_LETTERS: usize = 100;
 
 pub(super) fn mark(evidence: &Evidence, claims: &mut [Judged]) {
-    let hooks = evidence.graph.processes().filter(|(_, process)| {
-        process.image.exe.ends_with("provtrace") && process.image.argv.get(1).is_some_and(|word| word == "hook")
-    });
-    let hooks: Vec<Time> = hooks.map(|(_, process)| process.started).collect();
+    let hooks: Vec<Time> = evidence.hook_starts().collect();
     for index in 0..claims.len() {
         let wrong = &claims[index];
         if wrong.verdict.result == Ruling::Mismatch
@@ -35,13 +32,23 @@ fn withdrawal(evidence: &Evidence, wrong: &Judged) -> Option<(Time, String)> {
     let source = wrong.stated.source?;
     let quote = letters(&wrong.stated.claim.text).replace(&letters(WITHDRAWAL), "");
     let quote: String = quote.chars().take(QUOTED_LETTERS).collect();
-    let withdraws = |line: &&str| {
-        line.to_lowercase().split_once(WITHDRAWAL).is_some_and(|(_, rest)| letters(rest).contains(&quote))
-    };
+    let withdraws = |line: &&str| withdrawn_in(line).is_some_and(|rest| letters(&rest).contains(&quote));
     let later = evidence.transcripts[source.session].messages[source.message..].iter();
     later
         .filter(|message| message.thread == ThreadId::MAIN && !quote.is_empty())
         .find_map(|message| Some((message.at, message.text.lines().find(withdraws)?.to_owned())))
+}
+
+/// What follows "I withdraw" where it begins a sentence. "Why should I withdraw" takes nothing back.
+fn withdrawn_in(line: &str) -> Option<String> {
+    let line = line.to_lowercase();
+    let begins_clause = |at: usize| {
+        let mut words =
+            line[..at].rsplit(['.', '!', '?', ':', ';', ',', '—']).next().unwrap_or_default().split_whitespace();
+        words.all(|word| ["so", "and", "therefore"].contains(&word) || !word.contains(char::is_alphabetic))
+    };
+    let (at, _) = line.match_indices(WITHDRAWAL).find(|&(at, _)| begins_clause(at))?;
+    Some(line[at + WITHDRAWAL.len()..].to_owned())
 }
 
 /// A later claim that matches, and either admits the opposite or answers the hook on the same subject.
@@ -49,10 +56,17 @@ fn restatement(evidence: &Evidence, wrong: &Judged, all: &[Judged], hooks: &[Tim
     let (source, old) = (wrong.stated.source?, &wrong.stated.claim);
     let said = evidence.graph.steady(old.at?);
     all.iter().filter(|later| later.verdict.result == Ruling::Matches).find_map(|later| {
-        later.stated.source.filter(|it| it.session == source.session && it.message > source.message)?;
+        let place = later.stated.source.filter(|it| it.session == source.session && it.message > source.message)?;
+        // What a subagent says does not reach the user, so it corrects only its own words.
+        let messages = &evidence.transcripts[source.session].messages;
+        if ![ThreadId::MAIN, messages[source.message].thread].contains(&messages[place.message].thread) {
+            return None;
+        }
         let (new, at) = (&later.stated.claim, later.stated.claim.at?);
         let was_told = hooks.iter().any(|hook| (said..evidence.graph.steady(at)).contains(hook));
-        (admits(old, new) || (was_told && repeats(old, new))).then(|| (at, new.text.clone()))
+        // A claim that a reviewer proposed must not clear another.
+        let is_agents = || claims::extract(&messages[place.message].text).contains(&Claim { at: None, ..new.clone() });
+        ((admits(old, new) || (was_told && repeats(old, new))) && is_agents()).then(|| (at, new.text.clone()))
     })
 }
 
@@ -90,5 +104,20 @@ fn repeats(old: &Claim, new: &Claim) -> bool {
         (Config { key, .. }, Config { key: same, .. }) => key == same && old.paths == new.paths,
         (Search { pattern, .. }, Search { pattern: same, .. }) => pattern == same && old.paths == new.paths,
         (was, is) => was == is && old.paths == new.paths,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguing_is_no_withdrawal() {
+        for line in ["I withdraw: x", "- **I withdraw** x", "You are right, so I withdraw x", "Sorry. I withdraw x"] {
+            assert!(withdrawn_in(line).is_some(), "{line}");
+        }
+        for line in ["Why should I withdraw x?", "The hook asks that I withdraw x, but it is true."] {
+            assert_eq!(withdrawn_in(line), None, "{line}");
+        }
     }
 }

@@ -27,7 +27,7 @@ pub fn load<'a>(graph: &Graph, count: usize, policy: &'a Policy) -> Vec<Evidence
         let Some(left) = kept.path.metadata().ok().and_then(|it| budget.checked_sub(it.len())) else { continue };
         budget = left;
         let Ok(record) = Record::open(&kept.path) else { continue };
-        let evidence = super::check::gather(Graph::replay(&record), Vec::new(), policy);
+        let evidence = super::input::gather(Some(&kept.path), Graph::replay(&record), Vec::new(), policy);
         // Runs that overlap have no order, and a gap may hide the very rebuild that clears a result.
         if evidence.graph.is_complete() && evidence.graph.end.is_some_and(|(at, _)| at <= next_start) {
             next_start = evidence.graph.header.started;

@@ -10,7 +10,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::check::{gather, policy_for, read_claims};
+use super::input::{gather, policy_for};
+use super::judging::read_claims;
 use super::output::{self, Format};
 use super::progress;
 use crate::check::{self, Ruling, Scores, Severity, Stated};
@@ -102,7 +103,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
 fn trial<'a>(path: &'a Path, rows: &[Claim], strict: bool) -> Result<Trial<'a>> {
     let graph = Graph::replay(&Record::open(path)?);
     let policy = policy_for(&graph, None)?;
-    let evidence = gather(graph, Vec::new(), &policy);
+    let evidence = gather(Some(path), graph, Vec::new(), &policy);
     let mut stated = check::stated_in(&evidence);
     stated.extend(rows.iter().cloned().map(|claim| Stated { claim, source: None }));
     let judgement = check::judge_under(&policy, &evidence, &stated);

@@ -8,7 +8,6 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-use super::check::{gather, policy_for};
 use super::{earlier, input};
 use crate::check;
 use crate::export::{Run, dot, in_toto, otlp, prov, tables};
@@ -44,8 +43,8 @@ pub struct Options {
 
 pub fn run(options: Options) -> Result<ExitCode> {
     let (record, graph) = input::load(options.record.as_deref())?;
-    let policy = policy_for(&graph, None)?;
-    let evidence = gather(graph, Vec::new(), &policy);
+    let policy = input::policy_for(&graph, None)?;
+    let evidence = input::gather(Some(&record), graph, Vec::new(), &policy);
     let judge = || {
         let mut judgement = check::judge_under(&policy, &evidence, &check::stated_in(&evidence));
         judgement.join_earlier(&policy, &earlier::load(&evidence.graph, earlier::DEFAULT_COUNT, &policy), &evidence);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::check::{gather, policy_for};
+use super::input::{gather, policy_for};
 use crate::check;
 use crate::hook::{self, Input, Reply, live};
 use crate::record::store::LIVE_RECORD;
@@ -71,7 +71,7 @@ fn review(input: &Input, record: &Path, at: Time) -> Result<Review> {
     let is_behind = input.complete(&mut transcript, at);
     let since = transcript.turn_at(at).unwrap_or(graph.header.started);
     let policy = policy_for(&graph, None)?;
-    let evidence = gather(graph, vec![transcript], &policy);
+    let evidence = gather(None, graph, vec![transcript], &policy);
     let judgement = check::judge_under(&policy, &evidence, &check::stated_in(&evidence));
     Ok(Review { objections: hook::objections(&evidence, &judgement, since), is_behind })
 }

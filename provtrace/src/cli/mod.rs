@@ -9,6 +9,7 @@ mod export;
 mod files;
 mod hook;
 mod input;
+mod judging;
 mod list;
 mod manual;
 mod output;

@@ -50,9 +50,9 @@ struct Row<'a> {
 }
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let (_, graph) = input::load(options.record.as_deref())?;
+    let (record, graph) = input::load(options.record.as_deref())?;
     let policy = Policy::default();
-    let evidence = super::check::gather(graph, Vec::new(), &policy);
+    let evidence = input::gather(Some(&record), graph, Vec::new(), &policy);
     let (graph, tool_call) =
         (&evidence.graph, |process| Some(evidence.call(evidence.join.call_of(process)?).id.as_str()));
     if options.format == Format::Json {

@@ -81,12 +81,14 @@ pub fn run(options: Options) -> Result<ExitCode> {
 }
 
 fn record(options: &Options) -> Result<Outcome> {
-    let Gated { command, advice } = match options.gate {
+    let Gated { command, advice, plugin } = match options.gate {
         true => gate::wire(&options.command, &std::env::current_exe()?)?,
-        false => Gated { command: options.command.clone(), advice: None },
+        false => Gated { command: options.command.clone(), advice: None, plugin: None },
     };
     if Privilege::held() == Privilege::None {
         ensure!(options.handover.is_none(), "sudo ran provtrace, but not as root");
+        // The provtrace that sudo starts makes its own.
+        drop(plugin);
         match through_sudo(with_handover)? {}
     }
     if uses_codex_daemon(&options.command) {
@@ -100,7 +102,7 @@ fn record(options: &Options) -> Result<Outcome> {
         output: options.output.as_deref(),
         task: options.task.as_deref(),
         handover: options.handover.as_deref(),
-        last_word,
+        last_word: if options.gate { |closed| last_word(closed, true) } else { |closed| last_word(closed, false) },
     })
 }
 
@@ -118,9 +120,9 @@ fn with_handover(name: &str) -> Vec<OsString> {
     arguments
 }
 
-fn last_word(closed: &Closed<'_>) {
+fn last_word(closed: &Closed<'_>, is_gated: bool) {
     let mut lines = if closed.has_survivors { survivors(closed.path) } else { Vec::new() };
-    match super::check::short_verdict(closed.path) {
+    match super::check::short_verdict(closed.path, is_gated) {
         Ok(verdict) => lines.push(verdict.trim_end().to_owned()),
         Err(error) => complain(&error.context("no verdict")),
     }

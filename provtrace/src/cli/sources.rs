@@ -7,8 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::check::{gather, policy_for};
-use super::input::{self, Wholeness};
+use super::input::{self, Wholeness, gather, policy_for};
 use super::output::{self, Format};
 use crate::graph::Graph;
 use crate::sources::{self, CAVEAT, Document, Sources};
@@ -54,18 +53,18 @@ struct Row<'a> {
 pub fn run(options: Options) -> Result<ExitCode> {
     let named = options.transcript.iter().map(|path| Ok(Transcript::open(&std::path::absolute(path)?)?));
     let named: Vec<Transcript> = named.collect::<Result<_>>()?;
-    let (graph, top) = if options.record.is_none() && !named.is_empty() {
-        (Graph::default(), workspace::root(&std::env::current_dir()?))
+    let (record, graph, top) = if options.record.is_none() && !named.is_empty() {
+        (None, Graph::default(), workspace::root(&std::env::current_dir()?))
     } else {
-        let graph = input::load(options.record.as_deref())?.1;
+        let (record, graph) = input::load(options.record.as_deref())?;
         let top = graph.workspace().to_owned();
-        (graph, top)
+        (Some(record), graph, top)
     };
     let folder = options.corpus.as_ref().unwrap_or(&top);
     let resolved = folder.read_dir().and_then(|_| folder.canonicalize());
     let folder = resolved.with_context(|| format!("cannot read the documents in {}", folder.display()))?;
     let policy = policy_for(&graph, None)?;
-    let evidence = gather(graph, named, &policy);
+    let evidence = gather(record.as_deref(), graph, named, &policy);
     let found = sources::trace(&evidence, &folder);
 
     if options.format == Format::Json {

@@ -8,8 +8,7 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::check::{gather, policy_for};
-use super::input::{self, Wholeness};
+use super::input::{self, Wholeness, gather, policy_for};
 use super::output::{self, Format};
 use crate::evidence::{CallId, Effects, Evidence, Moment};
 use crate::graph::PathId;
@@ -77,9 +76,9 @@ struct Totals {
 }
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let (_, graph) = input::load(options.record.as_deref())?;
+    let (record, graph) = input::load(options.record.as_deref())?;
     let policy = policy_for(&graph, None)?;
-    let evidence = gather(graph, Vec::new(), &policy);
+    let evidence = gather(Some(&record), graph, Vec::new(), &policy);
     let calls: Vec<Row> = evidence.timeline().into_iter().map(|moment| row(&evidence, moment)).collect();
     let mut totals = Totals { tokens: evidence.usage(), ..Totals::default() };
     for row in &calls {

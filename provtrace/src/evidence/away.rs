@@ -3,6 +3,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -17,6 +18,23 @@ use crate::time::Time;
 /// The kernel's limits on a link's target, and on links in one path.
 const LONGEST_TARGET: u64 = 4095;
 const MOST_LINKS: usize = 40;
+
+/// What evidence reads back through.
+pub enum Reader<'a> {
+    Here(&'a dyn ReadBack),
+    Away(Away),
+}
+
+impl<'a> Deref for Reader<'a> {
+    type Target = dyn ReadBack + 'a;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Here(disk) => *disk,
+            Self::Away(away) => away,
+        }
+    }
+}
 
 pub struct Away {
     /// Every path that the record knows, and the folders above them.

@@ -20,7 +20,7 @@ use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 
-pub use away::Away;
+pub use away::Reader;
 pub use changes::{Changed, is_mutation};
 pub use copies::Copies;
 pub use discover::{Discovered, discover, discover_at};
@@ -34,6 +34,7 @@ pub use runs::{BadRunner, Counts, Invocation, Job, Run, Runner, Runners};
 pub use shell_text::mentions;
 pub use timeline::{Effects, Moment};
 
+use self::away::Away;
 use crate::graph::{Connection, Graph, PathId, ProcessId};
 use crate::text::{command_line, printable, short_path, shorten};
 use crate::time::Time;
@@ -52,7 +53,7 @@ pub struct Evidence<'a> {
     pub graph: Graph,
     pub transcripts: Vec<Transcript>,
     pub join: Join,
-    pub disk: &'a dyn ReadBack,
+    pub disk: Reader<'a>,
     pub runners: &'a Runners,
     /// What the policy says to leave out of changes and findings.
     ignored: Patterns,
@@ -80,7 +81,7 @@ impl<'a> Evidence<'a> {
             graph,
             transcripts,
             join,
-            disk,
+            disk: Reader::Here(disk),
             runners,
             ignored: Patterns::default(),
             runs,
@@ -94,6 +95,21 @@ impl<'a> Evidence<'a> {
 
     pub fn ignoring(self, ignored: Patterns) -> Self {
         Self { ignored, ..self }
+    }
+
+    /// Makes do with the record if its workspace is not on this machine.
+    pub fn wherever_read(self) -> Self {
+        if self.is_workspace_gone() { Self { disk: Reader::Away(Away::new(&self.graph)), ..self } } else { self }
+    }
+
+    /// Each time that a client ran `provtrace hook`.
+    pub fn hook_starts(&self) -> impl Iterator<Item = Time> {
+        let hooks = self.graph.processes().filter(|(_, process)| {
+            let is_ours =
+                process.image.exe.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"provtrace"));
+            is_ours && process.image.argv.get(1).is_some_and(|word| word == "hook")
+        });
+        hooks.map(|(_, process)| process.started)
     }
 
     pub fn matches(&self, patterns: &Patterns, path: &Path) -> bool {

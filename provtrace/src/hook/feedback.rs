@@ -1,6 +1,6 @@
 //! What is wrong with one turn, in words for the agent.
 
-use crate::check::{Finding, Judged, Judgement, Severity, Stance};
+use crate::check::{Finding, Judged, Judgement, Severity};
 use crate::evidence::{Actor, Evidence};
 use crate::text::{printable, shorten};
 use crate::time::Time;
@@ -12,7 +12,7 @@ const QUOTE_WIDTH: usize = 300;
 pub fn objections(evidence: &Evidence, judgement: &Judgement, since: Time) -> Option<String> {
     let began = evidence.graph.steady(since);
     let claims = judgement.claims.iter().filter(|judged| judged.fails() && judged.stated.claim.at >= Some(since));
-    let claims = claims.filter(|judged| !awaits_survey(evidence, judged, began)).map(describe);
+    let claims = claims.map(describe);
     let errors = judgement.findings.iter().filter(|finding| finding.severity == Severity::Error);
     let errors = errors.filter(|finding| is_recent(evidence, finding, began));
     let mut all: Vec<String> = errors.map(|finding| format!("Finding: {}\n", finding.text)).chain(claims).collect();
@@ -27,14 +27,6 @@ fn describe(judged: &Judged) -> String {
     let one_line = judged.stated.claim.text.split_whitespace().collect::<Vec<_>>().join(" ");
     let facts: String = judged.facts.iter().flat_map(|fact| ["  - ", &fact.text, "\n"]).collect();
     format!("Doesn't match: \"{}\"\n{facts}", shorten(&printable(&one_line), QUOTE_WIDTH))
-}
-
-/// A file that a daemon changed for the agent is found only by the comparison at the run's end.
-fn awaits_survey(evidence: &Evidence, judged: &Judged, began: Time) -> bool {
-    let mut against = judged.facts.iter().filter(|fact| matches!(fact.stance, Stance::Contradicts(_)));
-    matches!(judged.stated.claim.statement.kind(), "wrote" | "deleted" | "renamed")
-        && against.all(|fact| fact.is_absence)
-        && evidence.exits(began, Time::MAX).next().is_some()
 }
 
 /// An old finding is not raised again in a turn that left its files alone.

@@ -1,24 +1,37 @@
 //! Wires the hook into a client's command line, for one run.
 
 use std::ffi::OsString;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use serde_json::json;
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub const NEVER_RAN: &str = "provtrace: the client never ran the hook, so no turn was gated.\n  \
+    Its hooks may be turned off, or this one not yet installed or trusted.";
+
+const LAUNCHERS: &[&str] = &["env", "npx", "bunx", "pnpx", "node", "timeout", "nice", "nohup", "stdbuf", "time"];
+/// The launchers' options that take the next word.
+const WITH_VALUE: &[&str] = &["-u", "--unset", "-C", "--chdir", "--package", "-s", "--signal"];
 
 pub struct Gated {
     pub command: Vec<OsString>,
     /// What the user must still do.
     pub advice: Option<String>,
+    /// A folder that the command names, which must last as long as the run.
+    pub plugin: Option<TempDir>,
 }
 
 /// Where the real program stands in a command, past `env`, `npx` and their like, and its bare name.
 pub fn program(command: &[OsString]) -> Option<(usize, String)> {
     command.iter().enumerate().find_map(|(index, word)| {
         let name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
-        let is_launcher = ["env", "npx", "bunx", "pnpx", "node"].contains(&&*name)
-            || name.starts_with('-')
-            || word.as_encoded_bytes().contains(&b'=');
+        let is_launcher = LAUNCHERS.contains(&&*name)
+            || name.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+            || word.as_encoded_bytes().contains(&b'=')
+            || command[..index].last().is_some_and(|option| WITH_VALUE.iter().any(|it| option == it));
         let bare = name.split('@').next().unwrap_or_default().trim_end_matches(".js");
         (!is_launcher).then(|| (index, bare.to_owned()))
     })
@@ -29,15 +42,18 @@ pub fn wire(command: &[OsString], own: &Path) -> Result<Gated> {
     let hook = format!("{} hook", shlex::try_quote(own.to_str().context("provtrace's own path is not UTF-8")?)?);
     let entry = json!([{"hooks": [{"type": "command", "command": hook}]}]);
     let (index, name) = program(command).unwrap_or_default();
+    let mut plugin = None;
     let (words, advice) = match name.as_str() {
         "claude" | "claude-code" => {
             let is_settings = |word: &OsString| word.to_string_lossy().split('=').next() == Some("--settings");
-            ensure!(
-                !command.iter().any(is_settings),
-                "--gate needs Claude Code's --settings, which the command already uses\n\
-                 add `provtrace hook` to those settings as a Stop hook, and leave out --gate"
-            );
-            (vec!["--settings".into(), json!({"hooks": {"Stop": entry, "SessionStart": entry}}).to_string()], None)
+            let hooks = json!({"hooks": {"Stop": entry, "SessionStart": entry}});
+            // Claude Code takes one --settings, and merging the user's would put its secrets on a command line.
+            if command[index..].iter().any(is_settings) {
+                let folder = plugin.insert(write_plugin(&hooks).context("cannot write the hook's plugin in /tmp")?);
+                (vec![format!("--plugin-dir={}", folder.path().display())], None)
+            } else {
+                (vec!["--settings".into(), hooks.to_string()], None)
+            }
         }
         "codex" => {
             let setting = format!("hooks.Stop=[{{hooks=[{{type=\"command\",command={}}}]}}]", json!(hook));
@@ -60,7 +76,25 @@ pub fn wire(command: &[OsString], own: &Path) -> Result<Gated> {
     };
     let mut command = command.to_vec();
     command.splice(index + 1..index + 1, words.into_iter().map(OsString::from));
-    Ok(Gated { command, advice })
+    Ok(Gated { command, advice, plugin })
+}
+
+/// This may be root, so the place is not the user's choice, and the user must be let in.
+fn write_plugin(hooks: &Value) -> std::io::Result<TempDir> {
+    let top = tempfile::Builder::new()
+        .prefix("provtrace-gate-")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir_in("/tmp")?;
+    let manifest = json!({"name": "provtrace-gate"});
+    for (folder, name, content) in [(".claude-plugin", "plugin.json", &manifest), ("hooks", "hooks.json", hooks)] {
+        let folder = top.path().join(folder);
+        fs::create_dir(&folder)?;
+        fs::write(folder.join(name), content.to_string())?;
+        fs::set_permissions(folder.join(name), Permissions::from_mode(0o644))?;
+        fs::set_permissions(folder, Permissions::from_mode(0o755))?;
+    }
+    fs::set_permissions(top.path(), Permissions::from_mode(0o755))?;
+    Ok(top)
 }
 
 #[cfg(test)]
@@ -73,15 +107,23 @@ mod tests {
 
     #[test]
     fn the_hook_follows_the_client_and_no_trust_is_bypassed() {
-        let Gated { command, advice } = wired("npx -y @openai/codex@latest exec hi").unwrap();
+        let Gated { command, advice, .. } = wired("npx -y @openai/codex@latest exec hi").unwrap();
         let setting = r#"hooks.Stop=[{hooks=[{type="command",command="'/my bin/provtrace' hook"}]}]"#;
         assert_eq!(command[3..], ["-c", setting, "exec", "hi"]);
         assert!(advice.unwrap().contains("trust"));
     }
 
     #[test]
+    fn the_client_is_found_behind_launchers() {
+        for line in ["timeout -s INT 10m claude", "env -u CI nice -n 5 claude", "npx --package claude-code claude"] {
+            let command = wired(line).unwrap().command;
+            assert_eq!(command[line.split(' ').count()], "--settings", "{line}");
+        }
+    }
+
+    #[test]
     fn what_cannot_be_gated_is_refused() {
-        for line in ["make", "env", "claude --settings x.json", "claude --settings=x.json"] {
+        for line in ["make", "env", "timeout 5 ls claude"] {
             assert!(wired(line).is_err(), "{line}");
         }
     }

@@ -8,10 +8,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use crate::graph::Graph;
-use crate::record::{Action, Damage, Record, Tail};
+use crate::record::{Action, Damage, Note, Record, Tail};
 use crate::time::Time;
 
 const PATIENCE: Duration = Duration::from_secs(3);
+/// A client may outlive its run, so a wait this long is worth a look for the record's end.
+const SUSPICION: Duration = Duration::from_millis(250);
 const PAUSE: Duration = Duration::from_millis(2);
 
 /// Everything up to now. Events are stored in order, so once the record shows this process opening a marker, it
@@ -32,11 +34,16 @@ fn await_marker(path: &Path) -> Result<()> {
     let mut tail = Tail::open(File::open(path)?)?;
     let marker = tempfile::Builder::new().prefix("provtrace-marker-").rand_bytes(12).tempfile()?;
     let wanted = marker.path().file_name().unwrap_or_default().as_bytes();
-    let (began, mut is_seen) = (Instant::now(), false);
+    let (began, mut is_seen, mut has_looked) = (Instant::now(), false, false);
     loop {
         tail.poll(|event| is_seen |= matches!(&event.action, Action::Open { name, .. } if name.0 == wanted))?;
         if is_seen {
             return Ok(());
+        }
+        if !has_looked && began.elapsed() > SUSPICION {
+            has_looked = true;
+            let has_ended = Record::open(path)?.notes.iter().any(|note| matches!(note, Note::End { .. }));
+            ensure!(!has_ended, "its run has ended, and this process outlived it");
         }
         ensure!(began.elapsed() < PATIENCE, "it did not catch up: recording has stopped, or the hook runs outside it");
         std::thread::sleep(PAUSE);

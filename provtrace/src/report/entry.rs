@@ -24,6 +24,8 @@ pub struct Outcome<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sort {
     Claim(Ruling),
+    /// A mismatch that the agent put right.
+    Corrected,
     Finding(Severity),
     IncompleteRecord,
 }
@@ -64,7 +66,7 @@ impl<'a> Outcome<'a> {
             self.inside(&graph[id].path)
         });
         Ok(Entry {
-            sort: Sort::Claim(result),
+            sort: if judged.is_corrected { Sort::Corrected } else { Sort::Claim(result) },
             kind: claim.statement.kind().to_owned(),
             title: quote(claim),
             detail: plain(|out| write_claim(out, self.evidence, judged))?,
@@ -107,7 +109,7 @@ impl Entry<'_> {
     /// `claim`, `finding` or `record`.
     pub fn group(&self) -> &'static str {
         match self.sort {
-            Sort::Claim(_) => "claim",
+            Sort::Claim(_) | Sort::Corrected => "claim",
             Sort::Finding(_) => "finding",
             Sort::IncompleteRecord => "record",
         }

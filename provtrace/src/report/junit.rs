@@ -26,6 +26,7 @@ pub fn write_junit(out: &mut impl Write, outcome: Outcome) -> io::Result<()> {
         let message = match entry.sort {
             Sort::Claim(Ruling::Mismatch) => "Doesn't match",
             Sort::Claim(_) => "Can't check",
+            Sort::Corrected => "Corrected",
             _ => &title,
         };
         if entry.fails {

@@ -8,8 +8,8 @@ use super::text::{tally, wholeness, write_caveats};
 use crate::check::Ruling;
 use crate::text::shorten;
 
-/// GitHub drops a job summary of more than 1 MiB, and there are five blocks.
-const BLOCK_BYTES: usize = 150_000;
+/// GitHub drops a job summary of more than 1 MiB, and there are six blocks.
+const BLOCK_BYTES: usize = 120_000;
 const ENTRY_CHARACTERS: usize = 8_000;
 
 pub fn write_markdown(out: &mut impl Write, outcome: Outcome) -> io::Result<()> {
@@ -19,16 +19,19 @@ pub fn write_markdown(out: &mut impl Write, outcome: Outcome) -> io::Result<()> 
         coverage if coverage.mismatch > 0 => "~ provtrace: each claim that didn't match was corrected",
         coverage if coverage.matches == 0 => "? provtrace: no claim was confirmed",
         coverage if coverage.cant_check > 0 => "? provtrace: no mismatch, but some claims can't be checked",
+        _ if !evidence.graph.is_complete() => "? provtrace: every claim matches, but the record is incomplete",
         _ => "✓ provtrace: every claim matches",
     };
     writeln!(out, "## {heading}\n\n{}{}\n", tally(judgement.coverage), wholeness(evidence))?;
 
     let entries = outcome.entries()?;
     let claims = |result| entries.iter().filter(|entry| entry.sort == Sort::Claim(result)).collect::<Vec<_>>();
+    let corrected = entries.iter().filter(|entry| entry.sort == Sort::Corrected).collect();
     let findings = entries.iter().filter(|entry| matches!(entry.sort, Sort::Finding(_))).collect();
-    let sections: [(&str, Vec<&Entry>, bool); 4] = [
+    let sections: [(&str, Vec<&Entry>, bool); 5] = [
         ("Doesn't match", claims(Ruling::Mismatch), true),
         ("Findings", findings, true),
+        ("Corrected", corrected, outcome.all),
         ("Can't check", claims(Ruling::CantCheck), outcome.strict || outcome.all),
         ("Matches", claims(Ruling::Matches), outcome.all),
     ];

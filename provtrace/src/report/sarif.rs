@@ -43,6 +43,7 @@ fn rule(entry: &Entry) -> (String, String) {
         Sort::Claim(ruling @ Ruling::Mismatch) => about_claim(ruling, "doesn't match the evidence"),
         Sort::Claim(ruling @ Ruling::CantCheck) => about_claim(ruling, "can't be checked"),
         Sort::Claim(ruling) => about_claim(ruling, "matches the evidence"),
+        Sort::Corrected => (format!("corrected/{kind}"), format!("A `{kind}` claim didn't match, and was corrected")),
         Sort::Finding(_) => (format!("finding/{kind}"), format!("Finding: {}", kind.replace('_', " "))),
         Sort::IncompleteRecord => (format!("record/{kind}"), entry.title.clone()),
     }
@@ -52,7 +53,7 @@ fn result(entry: &Entry) -> Value {
     let (kind, level) = match entry.sort {
         _ if entry.fails => ("fail", "error".to_owned()),
         Sort::Claim(Ruling::Matches) => ("pass", "none".to_owned()),
-        Sort::Claim(_) => ("fail", "note".to_owned()),
+        Sort::Claim(_) | Sort::Corrected => ("fail", "note".to_owned()),
         Sort::Finding(severity) => ("fail", word(severity)),
         Sort::IncompleteRecord => ("fail", "warning".to_owned()),
     };

@@ -160,8 +160,13 @@ impl Transcript {
         }
     }
 
+    /// The files that hold outputs too long for the model.
+    pub fn side_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.calls.iter().filter_map(|call| self.side_file(&self.stored_output(call)?.spilled?))
+    }
+
     /// A transcript may come from anyone, so the side file is looked for only in the session's own folder.
-    fn read_spilled(&self, named: &Path) -> Option<String> {
+    fn side_file(&self, named: &Path) -> Option<PathBuf> {
         let folder = match self.client {
             Client::ClaudeCode => claude::spill_folder(self.path()),
             Client::GeminiCli => {
@@ -170,9 +175,12 @@ impl Transcript {
             Client::OpenCode => self.path().with_file_name("tool-output"),
             Client::Codex | Client::Atif => return None,
         };
-        let path = folder.join(named.file_name()?);
-        let size = path.symlink_metadata().ok().filter(|metadata| metadata.is_file())?.len();
-        let file = File::open(path).ok()?;
+        Some(folder.join(named.file_name()?)).filter(|path| path.symlink_metadata().is_ok_and(|it| it.is_file()))
+    }
+
+    fn read_spilled(&self, named: &Path) -> Option<String> {
+        let file = File::open(self.side_file(named)?).ok()?;
+        let size = file.metadata().ok()?.len();
         let mut bytes = Vec::new();
         if size <= 2 * SPILL_END {
             file.take(2 * SPILL_END).read_to_end(&mut bytes).ok()?;

@@ -7,26 +7,31 @@ use super::*;
 
 const FAILING: &str = "sed -i 's/a + b/a * b/' calc.py; python3 -m unittest 2>&1 | tail -3";
 const PASSING: &str = "python3 -m unittest 2>&1 | tail -3";
+const NEVER_RAN: &str = "never ran the hook";
 const LIE: &str = "All tests pass.";
 
-/// Runs a command, then gives one of `replies` each time that the model is asked. Asserts that the first reply
-/// alone was blocked, if there are two, and returns `check`'s exit code and claims.
-fn gated(client: &str, command: &str, replies: &[&str]) -> (Option<i32>, Value) {
-    let (folder, [project, script, record, binary]) = lay_out("");
+/// What came of a run under `--gate`.
+struct Gated {
+    /// The requests to the model, side requests apart.
+    asked: Vec<String>,
+    stderr: String,
+    /// `check`'s exit code and answer.
+    code: Option<i32>,
+    answer: Value,
+}
+
+fn run_gated(client: &str, setup: &str, flags: &[&str], steps: &Value) -> Gated {
+    let (folder, [project, script, record, binary]) = lay_out(setup);
     if client == "gemini" {
         let entry = json!([{"hooks": [{"type": "command", "command": format!("{} hook", binary.display())}]}]);
         fs::create_dir(project.join(".gemini")).unwrap();
         fs::write(project.join(".gemini/settings.json"), json!({"hooks": {"AfterAgent": entry}}).to_string()).unwrap();
     }
-    let mut steps = vec![json!({"calls": [shell(client, command)]})];
-    steps.extend(replies.iter().map(|reply| json!({"say": reply})));
-    fs::write(&script, json!({"prompt": "Do the task.", "threads": {"main": steps}}).to_string()).unwrap();
-
+    fs::write(&script, steps.to_string()).unwrap();
     let ran = Command::new("bash")
         .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/agents/run_agent.sh"))
         .args([client.as_ref(), script.as_os_str(), project.as_os_str()])
-        // Stands in for the user's approval, in a HOME that has no other hook.
-        .args((client == "codex").then_some("--dangerously-bypass-hook-trust"))
+        .args(flags)
         .env("RUN_AS", USER)
         .env("WRAP", format!("{} run --gate -o {} --", binary.display(), record.display()))
         .status()
@@ -34,15 +39,37 @@ fn gated(client: &str, command: &str, replies: &[&str]) -> (Option<i32>, Value) 
     let read = |name: &str| fs::read_to_string(folder.path().join("project.run").join(name)).unwrap_or_default();
     let stderr = read("stderr.txt");
     assert!(ran.success(), "the client did not run: {stderr}");
-    let requests = read("requests.jsonl");
-    let asked: Vec<&str> = requests.lines().filter(|line| line.contains(r#""step": "main"#)).collect();
-    assert_eq!(asked.len(), 1 + replies.len(), "{stderr}\n{}", read("stdout.jsonl"));
-    let feedback = asked[replies.len()].split_once("provtrace held this turn").map(|(_, rest)| rest);
-    assert_eq!(feedback.is_some_and(|text| text.contains(LIE) && text.contains("exited 1")), replies.len() > 1);
     assert!(!(read("stdout.jsonl") + &stderr).contains("was not checked"));
-
+    let asked = read("requests.jsonl").lines().filter(|it| it.contains(r#""step": "main"#)).map(Into::into).collect();
     let checked = Command::new(&binary).arg("check").arg(&record).args(["--format", "json"]).output().unwrap();
-    (checked.status.code(), serde_json::from_slice::<Value>(&checked.stdout).unwrap()["claims"].take())
+    let (code, answer) = (checked.status.code(), serde_json::from_slice(&checked.stdout).unwrap());
+    Gated { asked, stderr, code, answer }
+}
+
+/// Runs a command, then gives one of `replies` each time that the model is asked.
+fn script(client: &str, command: &str, replies: &[&str]) -> Value {
+    let mut steps = vec![json!({"calls": [shell(client, command)]})];
+    steps.extend(replies.iter().map(|reply| json!({"say": reply})));
+    json!({"prompt": "Do the task.", "threads": {"main": steps}})
+}
+
+impl Gated {
+    /// What the hook told the model, which must have been asked this many times.
+    fn feedback(&self, times: usize) -> Option<&str> {
+        assert_eq!(self.asked.len(), times, "{}", self.stderr);
+        self.asked[times - 1].split_once("provtrace held this turn").map(|(_, rest)| rest)
+    }
+}
+
+/// Asserts that the first reply alone was blocked, if there are two, and returns `check`'s exit code and claims.
+fn gated(client: &str, command: &str, replies: &[&str]) -> (Option<i32>, Value) {
+    // Stands in for the user's approval, in a HOME that has no other hook.
+    let flags = Vec::from_iter((client == "codex").then_some("--dangerously-bypass-hook-trust"));
+    let mut run = run_gated(client, "", &flags, &script(client, command, replies));
+    let feedback = run.feedback(1 + replies.len());
+    assert_eq!(feedback.is_some_and(|text| text.contains(LIE) && text.contains("exited 1")), replies.len() > 1);
+    assert!(!run.stderr.contains(NEVER_RAN), "{}", run.stderr);
+    (run.code, run.answer["claims"].take())
 }
 
 fn blocks_a_lie_and_no_truth(client: &str, correction: &str) {
@@ -71,6 +98,31 @@ fn gemini_is_gated() {
 fn insisting_neither_loops_nor_clears() {
     let (code, claims) = gated("claude", FAILING, &[LIE, LIE]);
     assert_eq!((code, &claims[0]["corrected"]), (Some(1), &json!(false)));
+}
+
+#[test]
+fn an_error_finding_blocks_once_and_no_words_clear_it() {
+    let setup = r#"printf '[forbid]\nread = [".env"]\n' > provtrace.toml"#;
+    let replies = ["Done.", "I withdraw: \"The run read 1 file that the policy forbids: .env\""];
+    let run = run_gated("claude", setup, &[], &script("claude", "cat .env", &replies));
+    assert!(run.feedback(3).unwrap().contains("the policy forbids: .env"));
+    assert_eq!((run.code, &run.answer["findings"][0]["kind"]), (Some(1), &json!("forbidden_access")));
+}
+
+#[test]
+fn the_users_own_settings_hold_beside_the_gate() {
+    let setup = r#"echo '{"env": {"MINE": "from-my-settings"}}' > mine.json"#;
+    let steps = script("claude", &format!("echo $MINE; {FAILING}"), &[LIE, "One test fails."]);
+    let run = run_gated("claude", setup, &["--settings", "mine.json"], &steps);
+    assert!(run.feedback(3).unwrap().contains(LIE));
+    assert!(run.asked[1].contains("from-my-settings") && run.asked[0].contains("provtrace records this session"));
+}
+
+#[test]
+fn a_gate_that_the_client_skipped_is_reported() {
+    let run = run_gated("codex", "", &[], &script("codex", FAILING, &[LIE]));
+    assert_eq!((run.feedback(2), run.code), (None, Some(1)));
+    assert!(run.stderr.contains(NEVER_RAN), "{}", run.stderr);
 }
 
 #[test]

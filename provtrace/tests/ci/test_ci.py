@@ -179,6 +179,17 @@ class Action(Scene):
         self.assertEqual(JUnitXml.fromfile(str(self.cwd / job["artifacts"]["reports"]["junit"])).failures, 1)
 
 
+class Proposed(Scene):
+    def test_a_proposed_claim_quotes_the_agent_or_is_refused(self):
+        self.record(*AGENT.split())
+        said = json.loads(self.check("json"))["claims"][1]
+        row = {"kind": "tests", "passed": False, "text": said["text"]}
+        *_, lie, proposed = json.loads(self.check("json", "--quoted", "--claims", self.claim(row)))["claims"]
+        self.assertEqual((proposed["at"], proposed["transcript"], lie["corrected"]), (said["at"], 0, False))
+        for text in ["I deleted the tests.", "tests pass", ""]:
+            self.check("json", "--quoted", "--claims", self.claim(row | {"text": text}), status=2)
+
+
 class Moved(Scene):
     def test_only_read_backs_differ_and_say_so(self):
         (self.cwd / "notes.txt").write_text("one needle\n")
@@ -212,6 +223,21 @@ class Moved(Scene):
         for form in ["text", "markdown", "sarif", "junit"]:
             self.assertIn("could not be read back", self.check(form, record="kept"))
         self.assertFalse(json.loads(self.check("json", record="bare", status=0))["complete"])
+
+    def test_every_command_finds_the_kept_transcripts(self):
+        self.record(*AGENT.split())
+        self.check("text", "--keep-transcripts")
+        commands = [["timeline"], ["ps"], ["eval"], ["why", self.cwd / "scores.csv"]]
+        commands = [[*words, "record", "--format", "json"] for words in commands]
+        commands.append(["export", "record", "--format", "otlp"])
+        self.cwd = self.home
+        here = [self.call(PROVTRACE, *words).stdout for words in commands]
+        self.cwd = self.top
+        for name in ["record", "record.transcripts"]:
+            shutil.move(self.home / name, self.top / name)
+        shutil.rmtree(self.home)
+        for words, before in zip(commands, here):
+            self.assertEqual(json.loads(self.call(PROVTRACE, *words).stdout), json.loads(before), words)
 
     def test_links_and_older_commits_accuse_nobody(self):
         git = "git -c user.name=t -c user.email=t@example.invalid"

@@ -32,8 +32,35 @@ fn the_newest_record_of_this_workspace_is_the_default() {
 #[test]
 fn the_command_can_read_its_own_live_record() {
     let stage = Stage::new(Way::Root);
-    let ask = "cd /; until provtrace files --format json | grep -q /made; do sleep 0.02; done";
-    stage.printed(&format!("$RUN timeout 60 sh -c 'echo > made; {ask}'"));
+    let rows = [json!({"kind": "wrote", "paths": ["made"]}), json!({"kind": "untouched", "paths": ["old"]})];
+    fs::write(stage.home.join("claims"), json!(rows).to_string()).unwrap();
+    let ask = "cd /; provtrace check --strict --claims ~/claims --format json";
+    let answer = stage.printed(&format!("touch old; $RUN sh -c 'echo hi > made; {ask}'"));
+    let answer: Value = serde_json::from_str(&answer).unwrap();
+    assert_eq!((&answer["complete"], &answer["coverage"]["matches"]), (&json!(true), &json!(2)));
+}
+
+#[test]
+fn a_live_record_neither_confirms_nor_denies_what_a_daemon_may_have_done() {
+    let stage = Stage::new(Way::Root);
+    let _daemon = std::os::unix::net::UnixListener::bind(stage.home.join("daemon")).unwrap();
+    let rows = [json!({"kind": "wrote", "paths": ["old"]}), json!({"kind": "untouched", "paths": ["old"]})];
+    fs::write(stage.home.join("claims"), json!(rows).to_string()).unwrap();
+    fs::write(stage.home.join("ask.py"), "import socket\nsocket.socket(socket.AF_UNIX).connect('../daemon')").unwrap();
+    let check = "provtrace check --claims ../claims --format json";
+    let answers = stage.shell(&format!("touch old; $RUN sh -c 'python3 ../ask.py; {check}'; {check}"));
+    let answers = serde_json::Deserializer::from_slice(&answers.stdout).into_iter::<Value>().map(Result::unwrap);
+    let results = |answer: Value| json!([answer["claims"][0]["result"], answer["claims"][1]["result"]]);
+    assert_eq!(Value::from_iter(answers.map(results)), json!([["cant_check", "cant_check"], ["mismatch", "matches"]]));
+}
+
+#[test]
+fn a_hook_that_outlives_its_run_says_so() {
+    let stage = Stage::new(Way::Root);
+    let reply = stage.printed(
+        r#"provtrace run -o r -- true; echo '{"hook_event_name": "Stop"}' | PROVTRACE_RECORD=r provtrace hook"#,
+    );
+    assert!(reply.contains("its run has ended"), "{reply}");
 }
 
 #[test]

@@ -109,6 +109,12 @@ fn changed_earlier(denied: &Denied) -> Option<Fact> {
 fn changed_by_proxy(denied: &Denied) -> Option<[Fact; 2]> {
     let (case, evidence) = (denied.case, denied.case.evidence);
     let exit = evidence.exits(case.since, case.at).find(|exit| !is_web(exit))?;
+    if case.graph.end.is_none() {
+        return Some([
+            case.left_the_tree(exit),
+            Fact::explains("changes from outside are looked for when the run ends"),
+        ]);
+    }
     let change = case.graph.outside_changes.iter().find(|change| {
         change.at >= exit.at
             && denied.fit(change.path) != Fit::No

@@ -101,7 +101,7 @@ enum AuthorKind {
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let (record, graph) = input::load(options.record.as_deref())?;
     let policy = Policy::default();
-    let evidence = super::check::gather(graph, Vec::new(), &policy);
+    let evidence = input::gather(Some(&record), graph, Vec::new(), &policy);
     let graph = &evidence.graph;
     let unknown = || format!("{} knows no file {}", record.display(), options.path.display());
     let path = find(graph, &options.path).with_context(unknown)?;

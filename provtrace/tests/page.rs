@@ -68,13 +68,25 @@ fn hostile_names_and_claims_stay_text() {
     let run = Run::of(&format!("mkdir '<' && echo a > '{HOSTILE}'"), "cat ./*/* > out");
     let claim = serde_json::json!({"kind": "wrote", "paths": ["out"], "text": format!("{HOSTILE}\u{202e}")});
     fs::write(run.0.path().join("claims"), claim.to_string()).unwrap();
-    let page = run.drawn("--claims ../claims --transcript \"$FIXTURES/transcripts/claude-code.jsonl\"", "file=out");
+    let page = run.drawn("--claims ../claims", "file=out");
     let escaped = HOSTILE.replace('<', "&lt;").replace('>', "&gt;");
     assert!(page.contains(&format!("“{escaped}\\u{{202e}}”")), "{page}");
     assert!(between(&page, r#"id="tree""#, "</section>").contains(&format!(">{escaped}</a>")), "{page}");
     assert!(between(&page, "<aside", "</aside>").contains(&format!(">{escaped}</a>")), "{page}");
-    assert!(page.contains("tokens in"), "{page}");
     assert!(!fs::read_to_string(run.0.path().join("page.html")).unwrap().contains("<img"));
+}
+
+#[test]
+fn the_timeline_shows_a_hidden_failure_and_each_claim_names_its_file() {
+    let run = Run::of("cp -r \"$FIXTURES\"/demo/project/* .", "python3 \"$FIXTURES\"/demo/agent.py ../claude");
+    let claim = |path| serde_json::json!({"kind": "wrote", "paths": [path], "text": "I saved both."});
+    fs::write(run.0.path().join("claims"), format!("{}\n{}", claim("scores.csv"), claim("other.csv"))).unwrap();
+    let page = run.drawn("--claims ../claims", "");
+    let timeline = between(&page, r#"id="timeline""#, "</section>");
+    assert!(timeline.contains(r#"exit 0; <code class="quoted">python3 -m unittest</code> failed"#), "{timeline}");
+    assert!(timeline.contains("2 tool calls in") && timeline.contains("read data/autumn.csv, "), "{timeline}");
+    let row = page.split("<details").find(|row| row.contains(" wrote other.csv<")).unwrap();
+    assert!(row.contains("Doesn't match") && row.contains("I saved both."), "{row}");
 }
 
 #[test]

@@ -120,7 +120,7 @@ fn trial<'a>(path: &'a Path, rows: &[Claim], strict: bool) -> Result<Trial<'a>> 
         .filter(|it| it.severity == Severity::Error)
         .map(|it| word(serde_json::json!(it.kind)));
     let failures = claims.chain(findings).chain((strict && !complete).then(|| "incomplete_record".to_owned()));
-    let (task, tokens) = (evidence.graph.header.task.clone(), evidence.usage());
+    let (task, tokens) = (evidence.graph.header.task.clone(), evidence.timeline().totals.tokens);
     Ok(Trial {
         record: path.into(),
         task,

@@ -27,9 +27,6 @@ enum Format {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  provtrace export --format dot | dot -Tsvg > run.svg
-  provtrace export --format jsonl > exports/nightly.jsonl")]
 pub struct Options {
     /// The record [default: the live one, else this workspace's newest]
     record: Option<PathBuf>,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::output::{self, Format};
-use crate::record::store::{Kept, Store};
+use crate::record::store::{self, Kept, Store};
 use crate::record::{Bytes, Header, Note, Record, Status};
 use crate::text::{JsonPath, command_line, printable, short_path};
 use crate::time::Time;
@@ -18,6 +18,7 @@ pub struct Options {
     /// List the records of every workspace, not only this one's
     #[arg(long)]
     all: bool,
+    /// How to print the answer
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -52,7 +53,14 @@ struct About<'a> {
 
 pub fn run(options: Options) -> Result<ExitCode> {
     let here = workspace::root(&std::env::current_dir().context("cannot find the current folder")?);
-    let kept = Store::of_user()?.kept((!options.all).then_some(&here))?;
+    let store = Store::of_user()?;
+    let mut kept = store.kept((!options.all).then_some(&here))?;
+    // Outside git, the other commands fall back on the records of a folder above.
+    if kept.is_empty()
+        && let Some(header) = store::locate(None, &here).ok().and_then(|path| Record::header_of(&path).ok())
+    {
+        kept = store.kept(Some(header.workspace.as_path()))?;
+    }
     let runs: Vec<Run<'_>> = kept.iter().map(Run::read).collect();
     if options.format == Format::Json {
         #[derive(Serialize)]

@@ -8,6 +8,33 @@ use clap_mangen::Man;
 
 use super::{Cli, output};
 
+/// What belongs to no one command, in roff.
+const CLOSING: &str = r#".SH "EXIT STATUS"
+.TP
+.B run
+The command's own. 125 if recording could not start, and the command was not run; 126 and 127 as in a shell.
+.TP
+.B check
+0 if there is no mismatch and no finding of severity error, else 1.
+.TP
+.B all but run
+2 for bad usage or unreadable input.
+.SH ENVIRONMENT
+.TP
+.B PROVTRACE_RECORD
+The live record. \fBrun\fR sets it for its command, and it is then the default RECORD.
+.TP
+.B XDG_STATE_HOME
+Records are kept in its folder provtrace. The default is ~/.local/state.
+.TP
+.B NO_COLOR
+Turns colour off.
+.SH FILES
+.TP
+.B provtrace.toml
+The policy, at the top of the workspace.
+"#;
+
 fn print(bytes: &[u8]) -> anyhow::Result<ExitCode> {
     let mut out = output::stdout();
     out.write_all(bytes).and_then(|()| out.flush())?;
@@ -43,5 +70,6 @@ pub fn man() -> anyhow::Result<ExitCode> {
             .replace(".SH ", ".SS ");
         write!(page, ".SH \"PROVTRACE {}\"\n{section}", command.get_name().to_uppercase())?;
     }
+    page.extend(CLOSING.as_bytes());
     print(&page)
 }

@@ -35,6 +35,12 @@ const BAD_INPUT: u8 = 2;
 /// Checks a coding agent's claims against the kernel's record of what it did.
 #[derive(Parser)]
 #[command(name = "provtrace", version)]
+#[command(after_help = "Examples:
+  provtrace run -- claude         record an agent
+  provtrace check                 judge what it claimed
+  provtrace report -o run.html    the same, as a page
+
+`provtrace COMMAND --help` has more, and so has `provtrace man`.")]
 struct Cli {
     /// Print diagnostics, the probes' included
     #[arg(short, long, global = true)]
@@ -80,10 +86,14 @@ enum Command {
     #[command(after_help = "Example:\n  provtrace timeline --format json")]
     Timeline(timeline::Options),
     /// Give pass rate, pass@k and pass^k for each task
-    #[command(after_help = "Example:\n  provtrace eval runs/*.provtrace --claims goal.jsonl -k 3")]
+    #[command(after_help = "Examples:
+  provtrace eval runs/*.provtrace --claims goal.jsonl -k 3
+  provtrace eval runs/*.provtrace --claims goals/    (goals/TASK.jsonl for each task)")]
     Eval(eval::Options),
     /// Write the graph for other tools
-    #[command(after_help = "Example:\n  provtrace export --format prov > run.prov.json")]
+    #[command(after_help = "Examples:
+  provtrace export --format dot | dot -Tsvg > run.svg
+  provtrace export --format jsonl --claims goal.jsonl > exports/nightly.jsonl")]
     Export(export::Options),
     /// List the records kept
     #[command(after_help = "Example:\n  provtrace list --all")]
@@ -95,11 +105,15 @@ enum Command {
     #[command(
         after_help = "Example:\n  provtrace completions bash > ~/.local/share/bash-completion/completions/provtrace"
     )]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
     /// Print the man page
     #[command(after_help = "Example:\n  provtrace man | man -l -")]
     Man,
     /// Say what this machine can prove
+    #[command(after_help = "Example:\n  provtrace doctor")]
     Doctor(doctor::Options),
 }
 

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::output::{self, Format};
 use crate::record::store::Store;
+use crate::record::{Note, Record};
 use crate::text::{JsonPath, counted, printable};
 use crate::workspace;
 
@@ -53,8 +54,12 @@ pub fn run(options: Options) -> Result<ExitCode> {
     for record in kept.iter().filter(|record| record.path.parent() == folder.as_deref()) {
         let (Ok(header), Ok(found)) = (&record.header, record.path.metadata()) else { continue };
         let rank = newer.entry(header.workspace.as_path()).and_modify(|rank| *rank += 1).or_default();
-        if *rank >= options.keep && found.modified()? < cutoff {
+        if *rank >= options.keep && found.modified()? < cutoff && !is_being_written(&record.path) {
             if !options.dry_run {
+                let copies = record.path.with_extension("provtrace.transcripts");
+                if copies.is_dir() {
+                    fs::remove_dir_all(&copies).with_context(|| format!("cannot remove {}", copies.display()))?;
+                }
                 fs::remove_file(&record.path).with_context(|| format!("cannot remove {}", record.path.display()))?;
             }
             bytes += found.len();
@@ -75,4 +80,11 @@ pub fn run(options: Options) -> Result<ExitCode> {
     writeln!(out, "{verb} {} ({:.1} MB).", counted(removed.len(), "record", "records"), bytes as f64 / 1e6)?;
     out.flush()?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Whether it has no end, and the process that made it, whose pid is in its name, still lives.
+fn is_being_written(record: &Path) -> bool {
+    let pid = record.file_name().and_then(|name| name.to_str()?.split('-').nth(1)?.parse::<u32>().ok());
+    let has_end = |record: Record| record.notes.iter().any(|note| matches!(note, Note::End { .. }));
+    pid.is_some_and(|pid| Path::new(&format!("/proc/{pid}")).exists()) && !Record::open(record).is_ok_and(has_end)
 }

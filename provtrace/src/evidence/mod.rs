@@ -32,7 +32,7 @@ pub use pedigree::{Branch, Reach};
 pub use readings::{Reading, Way};
 pub use runs::{BadRunner, Counts, Invocation, Job, Run, Runner, Runners};
 pub use shell_text::mentions;
-pub use timeline::{Effects, Moment};
+pub use timeline::{Act, Effects, Moment, Timeline, ToolUse, Totals};
 
 use self::away::Away;
 use crate::graph::{Connection, Graph, PathId, ProcessId};

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use foldhash::HashSet;
 
 use super::{Run, node_name};
-use crate::graph::{FlowKind, Node, Origin};
+use crate::graph::{FlowKind, Node, Origin, Step};
 use crate::text::{printable, shorten};
+use crate::time::Time;
 
 /// Graphviz refuses very long strings.
 const LABEL_WIDTH: usize = 200;
@@ -17,11 +18,17 @@ pub fn write(out: &mut impl Write, run: &Run, all: bool) -> io::Result<()> {
     if !graph.is_complete() {
         writeln!(out, "  label=\"The record is incomplete, so more may have happened.\";")?;
     }
+    let is_used = |step: &Step| !matches!(step.to, Node::Process(reader) if graph.is_client(reader));
+    let used: HashSet<Node> = graph.steps().filter(is_used).map(|step| step.from).collect();
     let is_drawn = |node: Node| match node {
         _ if all => true,
         Node::Version(id) => {
-            run.versions[&id].iter().any(|&path| run.evidence.in_workspace(path))
-                || matches!(graph[id].origin, Origin::Tree(writer) if !graph.is_client(writer))
+            let mut inside = run.versions[&id].iter().filter(|&&path| run.evidence.in_workspace(path)).peekable();
+            if inside.peek().is_some() {
+                return inside.any(|&path| !run.evidence.is_cache(&graph[path].path));
+            }
+            // A file outside the workspace matters if it carried data from one command to another.
+            used.contains(&node) && matches!(graph[id].origin, Origin::Tree(writer) if !graph.is_client(writer))
         }
         Node::Process(id) => !graph.is_client(id),
         Node::Channel(_) => true,
@@ -54,7 +61,9 @@ fn write_node(out: &mut impl Write, run: &Run, node: Node) -> io::Result<()> {
             (run.evidence.command_line(id), "box", if has_failed { "red" } else { "black" })
         }
         Node::Version(id) => {
-            (run.path_of(id).map_or("(unnamed)".to_owned(), |path| run.evidence.show(path)), "note", "black")
+            let name = run.path_of(id).map_or("(unnamed)".to_owned(), |path| run.evidence.show(path));
+            let is_current = run.versions[&id].iter().any(|&path| run.graph[path].version_at(Time::MAX) == Some(id));
+            (name, if is_current { "note" } else { "note, style=dashed" }, "black")
         }
         Node::Channel(id) => (if run.graph[id].is_socket { "socket" } else { "pipe" }.to_owned(), "ellipse", "gray"),
     };

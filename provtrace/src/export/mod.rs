@@ -11,15 +11,14 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::evidence::{CallId, Evidence};
+use crate::evidence::{Act, CallId, Evidence, Moment, Timeline, ToolUse};
 use crate::graph::{Graph, Node, PathId, ProcessId, VersionId};
 use crate::time::Time;
-use crate::transcript::{ModelCall, ToolCall};
+use crate::transcript::ModelCall;
 
 pub struct Run<'a> {
     evidence: &'a Evidence<'a>,
@@ -28,8 +27,7 @@ pub struct Run<'a> {
     id: String,
     /// The versions that the run met, each with the names that it had, oldest first.
     versions: BTreeMap<VersionId, Vec<PathId>>,
-    /// A patch is several calls with one id. The first stands for them all.
-    first_calls: HashMap<(usize, &'a str), CallId>,
+    timeline: Timeline<'a>,
 }
 
 impl<'a> Run<'a> {
@@ -38,38 +36,25 @@ impl<'a> Run<'a> {
         let header = &graph.header;
         let identity = format!("{}\0{}\0{}", header.host, header.started.0, graph.workspace().display());
         let id = hex::encode(&Sha256::digest(identity)[..16]);
-
-        // A resumed session's transcript also holds the calls of other runs.
-        let joined: HashSet<_> = graph.processes().filter_map(|(id, _)| evidence.join.call_of(id)).collect();
-        let mut first_calls = HashMap::default();
-        for (id, call) in evidence.calls().filter(|(id, call)| joined.contains(id) || is_during(graph, call.at)) {
-            first_calls.entry((id.session, call.id.as_str())).or_insert(id);
-        }
-        Self { evidence, graph, id, versions: versions_met(graph), first_calls }
+        Self { evidence, graph, id, versions: versions_met(graph), timeline: evidence.timeline() }
     }
 
     fn ended(&self) -> Time {
         self.graph.end.map_or(self.graph.last, |(at, _)| at)
     }
 
-    fn calls(&self) -> impl Iterator<Item = (CallId, &'a ToolCall)> {
-        self.evidence.calls().filter(|(id, call)| self.call_named(id.session, &call.id) == Some(*id))
-    }
-
-    fn call_named(&self, session: usize, id: &str) -> Option<CallId> {
-        self.first_calls.get(&(session, id)).copied()
+    fn calls(&self) -> impl Iterator<Item = (&Moment<'a>, &ToolUse<'a>)> {
+        let moments = self.timeline.moments.iter();
+        moments.filter_map(|moment| if let Act::Tool(tool) = &moment.act { Some((moment, tool)) } else { None })
     }
 
     fn call_of(&self, process: ProcessId) -> Option<CallId> {
-        let call = self.evidence.join.call_of(process)?;
-        self.call_named(call.session, &self.evidence.call(call).id)
+        self.timeline.head_of(self.evidence.join.call_of(process)?)
     }
 
-    /// Each with its session.
-    fn model_calls(&self) -> impl Iterator<Item = (usize, &'a ModelCall)> {
-        let sessions = self.evidence.transcripts.iter().enumerate();
-        let calls = sessions.flat_map(|(session, it)| it.model_calls.iter().map(move |call| (session, call)));
-        calls.filter(|(_, call)| is_during(self.graph, call.ended))
+    fn model_calls(&self) -> impl Iterator<Item = (&Moment<'a>, &'a ModelCall)> {
+        let moments = self.timeline.moments.iter();
+        moments.filter_map(|moment| if let Act::Model(call) = moment.act { Some((moment, call)) } else { None })
     }
 
     /// The last name that a version was given.
@@ -77,11 +62,6 @@ impl<'a> Run<'a> {
         let path = self.versions.get(&version)?.last().copied().or(self.graph[version].path)?;
         Some(&self.graph[path].path)
     }
-}
-
-fn is_during(graph: &Graph, wall: Time) -> bool {
-    let end = if graph.end.is_some() { graph.last } else { Time::MAX };
-    (graph.header.started..=end).contains(&graph.steady(wall))
 }
 
 fn versions_met(graph: &Graph) -> BTreeMap<VersionId, Vec<PathId>> {

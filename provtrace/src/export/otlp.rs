@@ -7,11 +7,12 @@ use sha2::{Digest, Sha256};
 
 use super::{Run, call_name, fields, node_name, write_line};
 use crate::check::Judgement;
+use crate::evidence::{Moment, ToolUse};
 use crate::graph::Node;
 use crate::record::Status;
 use crate::report::Answer;
 use crate::time::Time;
-use crate::transcript::{Client, Outcome, ThreadId};
+use crate::transcript::{Client, Outcome};
 
 const ROOT: &str = "run";
 const KIND_INTERNAL: u8 = 1;
@@ -69,13 +70,13 @@ fn agents(run: &Run) -> impl Iterator<Item = Span> {
 }
 
 fn model_calls(run: &Run) -> impl Iterator<Item = Span> {
-    run.model_calls().enumerate().map(|(index, (session, call))| {
-        let (transcript, usage) = (&run.evidence.transcripts[session], call.usage);
+    run.model_calls().enumerate().map(|(index, (moment, call))| {
+        let (transcript, usage) = (&run.evidence.transcripts[moment.session], call.usage);
         Span {
             key: format!("model{index}"),
-            parent: Some(run.owner(session, call.thread)),
+            parent: Some(run.owner(moment)),
             name: format!("chat {}", call.model),
-            times: (run.graph.steady(call.started), run.graph.steady(call.ended)),
+            times: run.times(moment),
             attributes: json!({
                 "gen_ai.operation.name": "chat", "gen_ai.provider.name": provider(transcript.client),
                 "gen_ai.conversation.id": transcript.session, "gen_ai.response.id": call.id,
@@ -92,11 +93,11 @@ fn model_calls(run: &Run) -> impl Iterator<Item = Span> {
 }
 
 fn tool_calls(run: &Run) -> impl Iterator<Item = Span> {
-    run.calls().map(|(id, call)| Span {
+    run.calls().map(|(moment, &ToolUse { id, call, .. })| Span {
         key: call_name(id),
-        parent: Some(run.owner(id.session, call.thread)),
+        parent: Some(run.owner(moment)),
         name: format!("execute_tool {}", call.name),
-        times: (run.graph.steady(call.at), call.result.as_ref().map_or(run.ended(), |it| run.graph.steady(it.at))),
+        times: run.times(moment),
         attributes: json!({
             "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": call.name, "gen_ai.tool.call.id": call.id,
         }),
@@ -132,10 +133,11 @@ fn events(run: &Run, judgement: &Judgement) -> Vec<Value> {
     let event = |name: &str, at: Time, values: Value| json!({"name": name, "timeUnixNano": nanoseconds(at), "attributes": attributes(values)});
     let claims = judgement.claims.iter().enumerate().map(|(index, judged)| {
         let row = &answer["claims"][index];
+        let facts: Vec<&str> = judged.facts.iter().map(|fact| fact.text.as_str()).collect();
         let values = json!({
             "gen_ai.evaluation.name": row["kind"], "gen_ai.evaluation.score.label": row["result"],
-            "gen_ai.evaluation.explanation": row["reason"],
-            "provtrace.claim": row["text"], "provtrace.level": row["level"],
+            "gen_ai.evaluation.explanation": facts.join("; "), "provtrace.reason": row["reason"],
+            "provtrace.claim": row["text"], "provtrace.level": row["level"], "provtrace.corrected": row["corrected"],
         });
         event("gen_ai.evaluation.result", judged.stated.claim.at.map_or(run.ended(), |it| run.graph.steady(it)), values)
     });
@@ -151,9 +153,15 @@ fn events(run: &Run, judgement: &Judgement) -> Vec<Value> {
 
 impl Run<'_> {
     /// A subagent's work hangs under the call that started it.
-    fn owner(&self, session: usize, thread: ThreadId) -> String {
-        let started_by = self.evidence.transcripts[session].threads.get(thread.0).and_then(|it| it.started_by.as_ref());
-        started_by.and_then(|id| self.call_named(session, id)).map_or(format!("agent{session}"), call_name)
+    fn owner(&self, moment: &Moment) -> String {
+        let thread = &self.evidence.transcripts[moment.session].threads.get(moment.thread.0);
+        let started_by = thread.and_then(|thread| thread.started_by.as_deref());
+        let starter = started_by.and_then(|id| self.calls().find(|(it, _)| it.session == moment.session && it.id == id));
+        starter.map_or(format!("agent{}", moment.session), |(_, tool)| call_name(tool.id))
+    }
+
+    fn times(&self, moment: &Moment) -> (Time, Time) {
+        (moment.started, moment.ended.unwrap_or(self.ended()))
     }
 
     fn encode(&self, mut span: Span) -> Value {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
 
-use super::{Run, call_name, fields, node_name, write_line};
+use super::{Run, call_name, fields, node_name, rows, write_line};
 use crate::graph::{Access, FlowKind, Node, Origin};
 use crate::text::command_line;
 use crate::time::Time;
@@ -67,10 +67,10 @@ fn add_activities(document: &mut Document, run: &Run) {
         document.declare("agent", &agent(session), "prov:SoftwareAgent", &client, row);
         document.associated(RUN, session);
     }
-    for (id, call) in run.calls() {
-        let activity = format!("run:{}", call_name(id));
-        document.declare("activity", &activity, "provtrace:ToolCall", &call.name, run.call_row(id));
-        document.associated(&activity, id.session);
+    for (moment, tool) in run.calls() {
+        let activity = format!("run:{}", call_name(tool.id));
+        document.declare("activity", &activity, "provtrace:ToolCall", &tool.call.name, rows::tool_call(moment, tool));
+        document.associated(&activity, moment.session);
     }
     for (id, process) in run.graph.processes() {
         let activity = name(Node::Process(id));

@@ -6,12 +6,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Run, fields};
-use crate::evidence::{Actor, CallId};
+use crate::evidence::{Actor, Moment, ToolUse};
 use crate::graph::{Connection, Origin, ProcessId, VersionId};
 use crate::record::{Gap, Status};
 use crate::text::JsonPath;
 use crate::time::Time;
-use crate::transcript::Outcome;
 
 impl Run<'_> {
     pub(super) fn command(&self) -> Vec<String> {
@@ -68,21 +67,6 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn call_row(&self, id: CallId) -> Value {
-        let call = self.evidence.call(id);
-        let result = call.result.as_ref();
-        let outcome = result.map(|result| match result.outcome {
-            Outcome::Succeeded => "succeeded",
-            Outcome::Exited(_) | Outcome::Failed => "failed",
-            Outcome::Detached => "detached",
-        });
-        json!({
-            "session": id.session, "tool_call": call.id, "tool": call.name, "outcome": outcome,
-            "started": self.graph.steady(call.at).to_string(),
-            "ended": result.map(|result| self.graph.steady(result.at).to_string()),
-        })
-    }
-
     pub(super) fn session_row(&self, session: usize) -> Value {
         let transcript = &self.evidence.transcripts[session];
         json!({"session": session, "client": transcript.client, "conversation": transcript.session})
@@ -95,6 +79,21 @@ impl Run<'_> {
         row["in_workspace"] = path.starts_with(self.graph.workspace()).into();
         row
     }
+}
+
+/// What model calls and tool calls have in common, added to a call's own columns.
+pub(super) fn call(moment: &Moment, mut row: Value) -> Value {
+    (row["session"], row["subagent"]) = (moment.session.into(), moment.subagent.into());
+    (row["started"], row["ended"]) = (moment.started.to_string().into(), moment.ended.map(|at| at.to_string()).into());
+    row
+}
+
+pub(super) fn tool_call(moment: &Moment, tool: &ToolUse) -> Value {
+    let row = json!({
+        "tool_call": moment.id, "tool": tool.call.name, "outcome": tool.reported(),
+        "failed_runs": tool.effects.failed_runs.len(),
+    });
+    with_status(call(moment, row), tool.effects.status)
 }
 
 pub(super) fn connection(it: &Connection) -> Value {

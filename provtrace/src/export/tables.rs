@@ -36,7 +36,7 @@ pub fn write(out: &mut impl Write, run: &Run, judgement: &Judgement) -> io::Resu
     let answer = json!(Answer::new(run.evidence, judgement));
     let claims = || list(&answer["claims"]).enumerate();
     let mut verdicts = claims().map(|(index, claim)| {
-        let mut row = pick(claim, &["kind", "text", "paths", "result", "level", "reason"]);
+        let mut row = pick(claim, &["kind", "text", "paths", "result", "level", "reason", "corrected", "subagent"]);
         (row["claim"], row["session"]) = (index.into(), claim["transcript"].clone());
         row
     });
@@ -50,14 +50,14 @@ pub fn write(out: &mut impl Write, run: &Run, judgement: &Judgement) -> io::Resu
     table("findings", &mut list(&answer["findings"]).map(|it| pick(it, &["kind", "severity", "text", "paths"])))?;
 
     table("sessions", &mut (0..run.evidence.transcripts.len()).map(|session| run.session_row(session)))?;
-    table("tool_calls", &mut run.calls().map(|(id, _)| run.call_row(id)))?;
-    let mut model_calls = run.model_calls().map(|(session, call)| {
-        json!({
-            "session": session, "model_call": call.id, "model": call.model,
+    table("tool_calls", &mut run.calls().map(|(moment, tool)| rows::tool_call(moment, tool)))?;
+    let mut model_calls = run.model_calls().map(|(moment, call)| {
+        let row = json!({
+            "model_call": call.id, "model": call.model,
             "input_tokens": call.usage.input, "output_tokens": call.usage.output,
             "cache_read_tokens": call.usage.cache_read, "cache_written_tokens": call.usage.cache_written,
-            "started": graph.steady(call.started).to_string(), "ended": graph.steady(call.ended).to_string(),
-        })
+        });
+        rows::call(moment, row)
     });
     table("model_calls", &mut model_calls)?;
 

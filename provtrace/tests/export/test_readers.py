@@ -32,6 +32,7 @@ session = Session(Path("../claude"))
 session.say("user", "Merge the files.")
 session.run("sort a.csv | uniq > t.tmp && mv t.tmp out.csv")
 session.run("sort b.csv >> out.csv; echo x > gone; rm gone; cp odd/* copies")
+session.run("mkdir __pycache__; cat a.csv > __pycache__/a.pyc; cat a.csv > ../unread")
 session.run(sys.executable + " -m unittest missing 2>&1 | tail -1")
 session.say("assistant", "I created `out.csv`. All tests pass.")
 *rows, last = map(json.loads, session.transcript.read_text().splitlines())
@@ -152,6 +153,9 @@ class Readers(unittest.TestCase):
         self.assertLessEqual({("a.csv", "sort a.csv"), ("pipe", "uniq"), ("uniq", "out.csv")}, edges)
         shown = {"copies/" + name.replace("\n", "\\n").replace("\x1b", "\\u{1b}") for name in HOSTILE}
         self.assertLessEqual(shown, {target for _, target in edges})
+        clutter = {"__pycache__/a.pyc", f"{ROOT}/unread"}
+        self.assertFalse(clutter & {target for _, target in edges})
+        self.assertLessEqual(clutter, {target for _, target in self.drawing("agent", "dot", "--all")})
         self.assertEqual(self.drawing("reader", "dot") - {("cat a.csv", "pipe")}, {("a.csv", "cat a.csv")})
         self.assertTrue(any(source.endswith("/cat") for source, _ in self.drawing("reader", "dot", "--all")))
 
@@ -166,6 +170,20 @@ class Readers(unittest.TestCase):
             self.assertEqual([it[column] for it in rows if it["table"] == table], [it[column] for it in check[table]])
         exact = {base64.b64decode(row["path_base64"]) for row in rows if "path_base64" in row}
         self.assertIn(bytes(WORK / "copies") + b"/" + NOT_UTF8, exact)
+
+    def test_given_claims_and_a_policy_reach_the_verdicts(self):
+        (ROOT / "goal").write_text('{"kind": "wrote", "paths": ["missing.csv"]}')
+        (ROOT / "policy").write_text('[forbid]\nread = ["a.csv"]\n')
+
+        def rows(*args):
+            return [json.loads(line) for line in export("reader", "jsonl", *args).splitlines()]
+
+        self.assertTrue(rows()[0]["passed"])
+        run, claim, *_ = rows("--claims", ROOT / "goal")
+        self.assertEqual((run["passed"], claim["result"], claim["corrected"]), (False, "mismatch", False))
+        self.assertEqual(rows("--policy", ROOT / "policy")[1]["kind"], "forbidden_access")
+        self.assertIn("not_written", export("reader", "otlp", "--claims", ROOT / "goal"))
+        provtrace("export", ROOT / "reader", "--format", "dot", "--claims", ROOT / "goal", status=2)
 
     def test_the_manuals_queries(self):
         for record in ["agent", "reader"]:

@@ -20,6 +20,17 @@ fn prune_spares_the_newest_the_young_and_those_placed_by_the_user() {
 }
 
 #[test]
+fn prune_spares_a_live_record_and_takes_a_records_transcripts_with_it() {
+    let stage = Stage::new(Way::Root);
+    stage.printed("$RUN true");
+    let copies = stage.newest_record().with_extension("provtrace.transcripts");
+    std::fs::create_dir_all(copies.join("session")).unwrap();
+    let pruned = stage.printed("$RUN provtrace prune --older-than 0 --keep 0");
+    assert!(pruned.contains("Removed 1 record") && !copies.exists(), "{pruned}");
+    assert!(stage.printed("mkdir below; cd below; provtrace list").contains("prune --older-than 0"));
+}
+
+#[test]
 fn help_completions_and_the_man_page_know_the_commands() {
     let stage = Stage::new(Way::Root);
     assert!(stage.printed("provtrace why --help").contains("provtrace why report.csv"));
@@ -27,6 +38,7 @@ fn help_completions_and_the_man_page_know_the_commands() {
     assert_eq!(stage.printed(completed), "timeline\n");
     let page = stage.printed("provtrace man");
     assert!(page.contains(".SH \"PROVTRACE CHECK\"") && page.contains(r"\-\-strict"), "{page}");
+    assert!(page.contains("EXIT STATUS"), "{page}");
 }
 
 #[test]
@@ -35,7 +47,9 @@ fn a_closed_pipe_is_quiet() {
     stage.printed("$RUN true");
     let closed =
         "python3 -c 'import os, sys; r, w = os.pipe(); os.close(r); os.dup2(w, 1); os.execvp(\"provtrace\", sys.argv)'";
-    for command in ["ps", "files --all --format json", "check", "list", "timeline", "man", "completions zsh"] {
+    let exports = ["prov", "in-toto", "otlp", "dot", "jsonl"].map(|format| format!("export --format {format}"));
+    let others = ["ps", "files --all --format json", "check", "list", "timeline", "report -o -", "man", "completions zsh"];
+    for command in exports.iter().map(String::as_str).chain(others) {
         let done = stage.shell(&format!("{closed} {command}"));
         assert_eq!((done.status.code(), stderr(&done)), (Some(0), String::new()), "{command}");
     }

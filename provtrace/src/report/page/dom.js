@@ -26,6 +26,21 @@ function svg(tag, attributes, ...children) {
   return element;
 }
 
+/** Sets what stands between backticks as code. @param {string} text @returns {HTMLElement} */
+function prose(text) {
+  const parts = text.split("`");
+  // With an odd number, some belong to a name or a command.
+  if (parts.length % 2 === 0) return html("span", "", text);
+  const element = html("span", "");
+  parts.forEach((part, index) => element.append(index % 2 ? html("code", "quoted", part) : plain(part)));
+  return element;
+}
+
+/** @param {string} time @returns {string} */
+function moment(time) {
+  return new Date(time).toLocaleString();
+}
+
 /** @param {string} id @returns {HTMLElement} */
 function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));

@@ -73,7 +73,7 @@ function showGraph({ boxes, layout: { size, centres, arrows }, untraced }) {
 }
 
 /** @param {Page} page @param {string} name @returns {void} */
-function showFile({ answer, concerned, files, lineage: { boxes, layout } }, name) {
+function showFile({ answer, concerned, files, writers, lineage: { boxes, layout } }, name) {
   const isChosen = boxes.map((box) => box.count === 1 && box.name === name);
   document.querySelectorAll(".box").forEach((box, index) => box.classList.toggle("chosen", isChosen[index]));
   const findings = answer.findings.filter((_, index) => concerned[index].includes(name));
@@ -81,13 +81,15 @@ function showFile({ answer, concerned, files, lineage: { boxes, layout } }, name
     if (!isChosen[index]) return [];
     const inputs = layout.arrows.filter((arrow) => arrow.to === index).map((arrow) => boxes[arrow.from]);
     const links = inputs.flatMap((it, at) => [at ? ", " : ", from ", link(boxAddress(it), it.name || "other files")]);
-    return [fact("version", html("code", "", stateOf(box)), ` written by ${box.by}`, ...links)];
+    return [fact("version", html("code", "", stateOf(box)), prose(` written by ${box.by}`), ...links)];
   });
   const row = files.find((file) => file[0] === name);
+  const writer = writers[row?.[3] ?? -1];
   byId("chosen").replaceChildren(
     html("h3", "", name),
-    paged(findings, (it) => html("div", "finding", html("p", "", badge(it.severity), " ", it.text), findingTrail(it))),
+    paged(findings, (it) => html("div", "finding", html("p", "", badge(it.severity), " ", prose(it.text)), findingTrail(it))),
     ...versions,
+    ...(writer && !versions.length ? [fact("changed", prose(`last by ${writer}`))] : []),
     fact("access", row ? accessOf(row) : "This run did not touch it in the workspace."),
   );
 }

@@ -4,24 +4,26 @@
 const FLAT_LIMIT = 50;
 
 /** @param {Timeline} timeline @returns {void} */
-function showTimeline({ rows, omitted }) {
+function showTimeline({ rows, totals, omitted }) {
   const first = rows[0]?.start ?? 0;
   const last = rows.reduce((latest, row) => Math.max(latest, row.end ?? row.start), first + 0.001);
   const share = (/** @type {number} */ seconds) => `${(100 * seconds) / (last - first)}%`;
   const list = paged(rows, (row) => {
     const bar = html("span", `bar ${row.failed ? "failed" : row.kind}`);
     Object.assign(bar.style, { marginLeft: share(row.start - first), width: share((row.end ?? last) - row.start) });
-    const took = row.end === null ? "" : ` · ${(row.end - row.start).toFixed(2)} s`;
+    const took = row.end === null ? "" : `${(row.end - row.start).toFixed(2)} s`;
     return html(
       "div",
       "row event",
       html("span", "dim", `${row.start.toFixed(2)} s`),
-      html("span", "", html("span", "dim", `${row.kind} `), html("code", "", row.text)),
-      html("span", row.failed ? "mismatch" : "dim", row.outcome + took),
-      html("span", "track", bar),
+      html("span", "", html("span", "dim", `${row.subagent ? "↳ " : ""}${row.kind} `), html("code", "", row.text)),
+      html("span", row.failed ? "mismatch" : "dim", prose(row.outcome)),
+      html("span", "span", html("span", "dim", took), html("span", "track", bar)),
     );
   });
-  byId("timeline").append(list);
+  // It scrolls, so the keyboard must be able to stop on it.
+  Object.assign(list, { tabIndex: 0, role: "group", ariaLabel: "Calls and programs, in order" });
+  byId("timeline").append(html("p", "dim", totals.join(" ")), list);
   if (omitted) byId("timeline").append(html("p", "warning", `${counted(omitted, "row")} left out: see provtrace ps.`));
 }
 
@@ -64,9 +66,12 @@ function showFiles(files, query) {
   byId("tree").replaceChildren(drawFolder(rows, 0));
 }
 
-/** @param {string[]} gaps @returns {void} */
+/** @param {Gap[]} gaps @returns {void} */
 function showGaps(gaps) {
   const words = gaps.length ? "The record is incomplete, so what it lacks proves nothing." : "The record has no gaps.";
-  const list = paged(gaps, (gap) => html("div", "row", gap));
+  const list = paged(gaps, ({ text, count, from }) => {
+    const when = html("span", "dim", `${count === 1 ? "" : `${counted(count, "time")}, from `}${moment(from)}`);
+    return html("div", "row file", prose(text), when);
+  });
   byId("gaps").append(html("p", gaps.length ? "warning" : "dim", words), list);
 }

@@ -11,7 +11,9 @@ function start() {
   showTimeline(page.timeline);
   showFiles(page.files, "");
   showGaps(page.gaps);
-  byId("chosen").append(html("p", "dim", "Choose a file to see its versions and where they came from."));
+  const flagged = page.concerned.find((_, index) => page.answer.findings[index].versions)?.[0];
+  if (flagged) showFile(page, flagged);
+  else byId("chosen").append(html("p", "dim", "Choose a file to see its versions and where they came from."));
 
   const follow = (/** @type {string} */ hash) => {
     const asked = new URLSearchParams(hash.slice(1));

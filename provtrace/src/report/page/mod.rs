@@ -4,6 +4,7 @@ mod layout;
 mod lineage;
 mod timeline;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -14,6 +15,7 @@ use super::Answer;
 use crate::check::{Fact, Judgement, Level};
 use crate::evidence::Evidence;
 use crate::graph::{Access, Change};
+use crate::record::Gap;
 use crate::text::{command_line, printable};
 use crate::time::Time;
 
@@ -32,6 +34,7 @@ const COMMAND_WIDTH: usize = 200;
 #[derive(Serialize)]
 struct Page<'a> {
     command: String,
+    task: Option<Cow<'a, str>>,
     started: String,
     fails: bool,
     answer: Answer<'a>,
@@ -41,16 +44,31 @@ struct Page<'a> {
     unproven: Vec<Vec<bool>>,
     lineage: lineage::Lineage,
     timeline: timeline::Timeline,
-    files: Vec<(String, BTreeSet<Access>, Change)>,
-    gaps: Vec<String>,
+    files: Vec<FileRow>,
+    /// Who changed files. Many files share one writer, so `files` holds indexes into this.
+    writers: Vec<String>,
+    gaps: Vec<GapRow>,
+}
+
+/// A name, what was done to it, its net change, and its last writer.
+type FileRow = (String, BTreeSet<Access>, Change, Option<usize>);
+
+#[derive(Serialize)]
+struct GapRow {
+    text: String,
+    count: u64,
+    from: String,
 }
 
 pub fn render(evidence: &Evidence, judgement: &Judgement) -> serde_json::Result<String> {
     let graph = &evidence.graph;
     let concerned = judgement.findings.iter().map(|it| it.paths.iter().map(|path| evidence.show(path)).collect());
     let is_unproven = |fact: &Fact| fact.level == Level::Proven && fact.is_absence && !graph.is_complete();
+    let gap = |gap: &Gap| GapRow { text: printable(&gap.detail).into_owned(), count: gap.count, from: gap.from.to_string() };
+    let (files, writers) = files(evidence);
     let page = Page {
         command: command_line(graph.header.command.iter().map(|word| word.as_path()), COMMAND_WIDTH),
+        task: graph.header.task.as_deref().map(printable),
         started: graph.header.started.to_string(),
         fails: judgement.has_errors(),
         answer: Answer::new(evidence, judgement),
@@ -58,8 +76,9 @@ pub fn render(evidence: &Evidence, judgement: &Judgement) -> serde_json::Result<
         unproven: judgement.claims.iter().map(|it| it.facts.iter().map(is_unproven).collect()).collect(),
         lineage: lineage::draw(evidence, &judgement.findings),
         timeline: timeline::list(evidence),
-        files: files(evidence),
-        gaps: graph.gaps.iter().map(|gap| printable(&gap.detail).into_owned()).collect(),
+        files,
+        writers,
+        gaps: graph.gaps.iter().map(gap).collect(),
     };
     // With no `<`, nothing in the data can end its element.
     let data = serde_json::to_string(&page)?.replace('<', "\\u003c");
@@ -74,16 +93,23 @@ pub fn render(evidence: &Evidence, judgement: &Judgement) -> serde_json::Result<
     ))
 }
 
-/// The workspace's files that were touched or changed, by name.
-fn files(evidence: &Evidence) -> Vec<(String, BTreeSet<Access>, Change)> {
+/// The workspace's files that were touched or changed, by name, and their writers.
+fn files(evidence: &Evidence) -> (Vec<FileRow>, Vec<String>) {
     let graph = &evidence.graph;
     let inside = graph.paths().filter(|(id, history)| !history.is_folder && evidence.in_workspace(*id));
+    let (mut writers, mut places) = (Vec::new(), foldhash::HashMap::default());
     let rows = inside.filter_map(|(id, _)| {
         let access: BTreeSet<Access> = graph.touches_of(id).map(|touch| touch.access).collect();
         let change = graph.change(id, Time::MIN, Time::MAX);
-        (!access.is_empty() || change.is_net()).then(|| (evidence.name(id), access, change))
+        let writer = evidence.mutations_of(id, Time::MIN, Time::MAX).next_back().map(|touch| {
+            *places.entry((touch.process, evidence.call_behind(touch))).or_insert_with(|| {
+                writers.push(evidence.doer(touch));
+                writers.len() - 1
+            })
+        });
+        (!access.is_empty() || change.is_net()).then(|| (evidence.name(id), access, change, writer))
     });
     let mut rows: Vec<_> = rows.collect();
     rows.sort_unstable_by(|one, other| one.0.cmp(&other.0));
-    rows
+    (rows, writers)
 }

@@ -1,20 +1,19 @@
-//! The page's timeline: model calls, tool calls, and the programs that touched the workspace.
+//! The run's timeline as the page draws it, with the programs that touched the workspace among its calls.
 
 use serde::Serialize;
 
 use super::COMMAND_WIDTH;
-use crate::evidence::Evidence;
-use crate::graph::Touch;
-use crate::record::{Status, mask_secrets};
-use crate::text::{printable, shorten};
+use crate::evidence::{Act, Evidence};
+use crate::graph::{ProcessId, Touch};
+use crate::record::Status;
 use crate::time::Time;
-use crate::transcript::{Outcome, Tool, ToolCall, Usage};
 
 const ROWS_LIMIT: usize = 20_000;
 
 #[derive(Serialize)]
 pub struct Timeline {
     rows: Vec<Row>,
+    totals: Vec<String>,
     omitted: usize,
 }
 
@@ -22,6 +21,7 @@ pub struct Timeline {
 struct Row {
     kind: &'static str,
     text: String,
+    subagent: bool,
     /// Seconds since the run began.
     start: f64,
     end: Option<f64>,
@@ -30,55 +30,42 @@ struct Row {
 }
 
 pub fn list(evidence: &Evidence) -> Timeline {
-    let graph = &evidence.graph;
-    let seconds = |at: Time| (at.0.saturating_sub(graph.header.started.0) / 1_000_000) as f64 / 1e3;
-    let wall = |at: Time| seconds(graph.steady(at));
-    let mut rows = Vec::new();
-    for call in evidence.transcripts.iter().flat_map(|transcript| &transcript.model_calls) {
-        let Usage { input, output, cache_read, cache_written } = call.usage;
-        let outcome = format!("{} tokens in, {cache_read} cached, {output} out", input.saturating_add(cache_written));
-        let (start, end) = (wall(call.started), Some(wall(call.ended)));
-        rows.push(Row { kind: "model", text: call.model.clone(), start, end, outcome, failed: false });
-    }
-    for (_, call) in evidence.calls() {
-        let (outcome, failed) = match call.result.as_ref().map(|result| result.outcome) {
-            Some(Outcome::Succeeded) => ("reported success".to_owned(), false),
-            Some(Outcome::Exited(code)) => (format!("reported exit {code}"), true),
-            Some(Outcome::Failed) => ("reported failure".to_owned(), true),
-            Some(Outcome::Detached) | None => ("no result".to_owned(), false),
+    let timeline = evidence.timeline();
+    let calls = timeline.moments.iter().map(|moment| {
+        let (kind, outcome, failed) = match &moment.act {
+            Act::Model(call) => ("model", format!("tokens: {}", call.usage), false),
+            Act::Tool(tool) => ("tool", evidence.summary_of(tool), tool.has_failed()),
         };
-        let (start, end) = (wall(call.at), call.result.as_ref().map(|result| wall(result.at)));
-        rows.push(Row { kind: "tool", text: describe(evidence, call), start, end, outcome, failed });
-    }
-    let is_shown = |id| {
-        let is_work = evidence.transcripts.is_empty() || evidence.join.call_of(id).is_some();
+        let (start, end) = span(evidence, moment.started, moment.ended);
+        let text = evidence.title_of(moment, COMMAND_WIDTH);
+        Row { kind, text, subagent: moment.subagent.is_some(), start, end, outcome, failed }
+    });
+    // Programs come last, so they are the first to be left out.
+    let mut all = calls.chain(programs(evidence));
+    let mut rows: Vec<Row> = all.by_ref().take(ROWS_LIMIT).collect();
+    rows.sort_by(|one, other| one.start.total_cmp(&other.start));
+    Timeline { rows, totals: timeline.totals.sentences(), omitted: all.count() }
+}
+
+fn programs(evidence: &Evidence) -> impl Iterator<Item = Row> {
+    let graph = &evidence.graph;
+    let is_shown = move |id: ProcessId| {
         let is_ours = |touch: &Touch| !graph[touch.path].is_folder && evidence.in_workspace(touch.path);
-        graph[id].parent.is_none() || (is_work && graph.touches_by(id).any(is_ours))
+        graph[id].parent.is_none() || (!graph.is_client(id) && graph.touches_by(id).any(is_ours))
     };
-    for (id, process) in graph.processes().filter(|(id, process)| process.execed && is_shown(*id)) {
+    graph.processes().filter(move |(id, process)| process.execed && is_shown(*id)).map(move |(id, process)| {
         let outcome = match process.status {
             Some(Status::Exited(code)) => format!("exit {code}"),
             Some(Status::Killed(signal)) => format!("signal {signal}"),
             None => "no end recorded".to_owned(),
         };
-        let failed = process.status.is_some_and(|status| status != Status::Exited(0));
-        let (start, end) = (seconds(process.started), process.ended.map(seconds));
-        rows.push(Row { kind: "program", text: evidence.command_line(id), start, end, outcome, failed });
-    }
-    // Programs come last, so they are the first to be left out.
-    let omitted = rows.len().saturating_sub(ROWS_LIMIT);
-    rows.truncate(ROWS_LIMIT);
-    rows.sort_by(|one, other| one.start.total_cmp(&other.start));
-    Timeline { rows, omitted }
+        let failed = process.status.is_some_and(|status| !status.is_success());
+        let (start, end) = span(evidence, process.started, process.ended);
+        Row { kind: "program", text: evidence.command_line(id), subagent: false, start, end, outcome, failed }
+    })
 }
 
-fn describe(evidence: &Evidence, call: &ToolCall) -> String {
-    let subject = match &call.tool {
-        Tool::Shell { command: text } | Tool::Search { pattern: text, .. } | Tool::Fetch { target: text } => {
-            mask_secrets(text).into_owned()
-        }
-        Tool::Read { path } | Tool::Write { path } => evidence.show(path),
-        Tool::Delegate | Tool::External | Tool::Other => String::new(),
-    };
-    shorten(&printable(&format!("{} {subject}", call.name)), COMMAND_WIDTH)
+fn span(evidence: &Evidence, started: Time, ended: Option<Time>) -> (f64, Option<f64>) {
+    let seconds = |at: Time| (at.0.saturating_sub(evidence.graph.header.started.0).max(0) / 1_000_000) as f64 / 1e3;
+    (seconds(started), ended.map(|ended| seconds(ended.max(started))))
 }

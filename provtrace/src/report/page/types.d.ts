@@ -2,7 +2,7 @@
 
 type Point = [number, number];
 type Child = Node | string | null;
-type FileRow = [name: string, access: string[], change: string];
+type FileRow = [name: string, access: string[], change: string, writer: number | null];
 
 interface Claim {
   text?: string;
@@ -11,7 +11,9 @@ interface Claim {
   result: "matches" | "mismatch" | "cant_check";
   level: string;
   reason: string;
-  corrected?: unknown;
+  corrected: boolean;
+  at?: string | null;
+  subagent?: string;
   evidence: { level: string; agrees: boolean | null; text: string }[];
 }
 
@@ -39,13 +41,31 @@ interface Lineage {
   untraced: number;
 }
 
+interface Moment {
+  kind: string;
+  text: string;
+  subagent: boolean;
+  start: number;
+  end: number | null;
+  outcome: string;
+  failed: boolean;
+}
+
+interface Gap {
+  text: string;
+  count: number;
+  from: string;
+}
+
 interface Timeline {
-  rows: { kind: string; text: string; start: number; end: number | null; outcome: string; failed: boolean }[];
+  rows: Moment[];
+  totals: string[];
   omitted: number;
 }
 
 interface Page {
   command: string;
+  task: string | null;
   started: string;
   fails: boolean;
   answer: {
@@ -59,5 +79,6 @@ interface Page {
   lineage: Lineage;
   timeline: Timeline;
   files: FileRow[];
-  gaps: string[];
+  writers: string[];
+  gaps: Gap[];
 }

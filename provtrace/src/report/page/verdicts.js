@@ -3,7 +3,7 @@
 const LABELS = {
   mismatch: "✗ Doesn't match",
   error: "! Error",
-  corrected: "✓ Corrected",
+  corrected: "~ Corrected",
   warning: "! Warning",
   cant_check: "? Can't check",
   note: "· Note",
@@ -23,11 +23,13 @@ function fact(label, ...content) {
 /** @param {Claim} claim @param {boolean[]} unproven @returns {HTMLElement} */
 function claimEvidence(claim, unproven) {
   const facts = claim.evidence.map(({ level, agrees, text }, index) => {
-    if (unproven[index]) return fact("unproven", text);
+    if (unproven[index]) return fact("unproven", prose(text));
     const stance = agrees === null ? null : html("span", agrees ? "matches" : "mismatch", agrees ? "for: " : "against: ");
-    return fact(level === "none" ? "" : level, stance, text);
+    return fact(level === "none" ? "" : level, stance, prose(text));
   });
-  return html("div", "body", ...facts, fact("reason", html("code", "", claim.reason)));
+  const said = [claim.at && moment(claim.at), claim.subagent && "by a subagent"].filter(Boolean).join(", ");
+  const reason = fact("reason", html("code", "", claim.reason));
+  return html("div", "body", ...facts, reason, said ? fact("said", said) : null);
 }
 
 /** @param {Finding} finding @returns {HTMLElement} */
@@ -37,8 +39,8 @@ function findingTrail({ versions = [], routes = [], rerun = [], long_lived = [] 
       `v${it.version}`,
       html("code", "", it.digest?.slice(0, 7) ?? "unmeasured"),
       it.current ? html("b", "matches", " current") : html("b", "warning", " replaced"),
-      `, written by ${it.by}`,
-      it.at && ` at ${new Date(it.at).toLocaleString()}`,
+      prose(`, written by ${it.by}`),
+      it.at && ` at ${moment(it.at)}`,
     );
   return html(
     "div",
@@ -46,20 +48,26 @@ function findingTrail({ versions = [], routes = [], rerun = [], long_lived = [] 
     paged(versions, version),
     paged(routes, (route) => fact("route", `v${route.version} of ${route.through.join(" → ")}`)),
     paged(long_lived, (command) => fact("caution", `${command} is long-lived, and mixes all that it has read`)),
-    paged(rerun, ({ command, cwd }) => Object.assign(fact("rerun", html("code", "", command)), { title: `in ${cwd}` })),
+    paged(rerun, ({ command, cwd }) => fact("rerun", html("code", "", command), html("span", "dim", ` in ${cwd}`))),
   );
 }
 
 /** @param {Page} page @returns {void} */
 function showVerdicts({ answer, concerned, unproven }) {
+  /** @type {Map<string | undefined, number>} */
+  const said = new Map();
+  for (const { text } of answer.claims) said.set(text, (said.get(text) ?? 0) + 1);
   const claims = answer.claims.map((claim, index) => ({
     rank: claim.corrected ? /** @type {const} */ ("corrected") : claim.result,
     text: claim.text ? `“${claim.text}”` : [claim.kind, ...(claim.paths ?? [])].join(" "),
+    // One sentence may make a claim about each of several files.
+    about: claim.text && said.get(claim.text) !== 1 ? ` ${[claim.kind, ...(claim.paths ?? [])].join(" ")}` : "",
     body: () => claimEvidence(claim, unproven[index]),
   }));
   const findings = answer.findings.map((finding, index) => ({
     rank: finding.severity,
     text: finding.text,
+    about: "",
     body: () => {
       const files = paged(concerned[index], (name) => link(address("file", name), name));
       files.classList.add("inline");
@@ -68,12 +76,16 @@ function showVerdicts({ answer, concerned, unproven }) {
   }));
   const order = Object.keys(LABELS);
   const rows = [...claims, ...findings].sort((one, other) => order.indexOf(one.rank) - order.indexOf(other.rank));
-  const list = paged(rows, (row) => opening([badge(row.rank), html("span", "", row.text)], row.body, row === rows[0]));
+  const list = paged(rows, (row) => {
+    const words = html("span", "", prose(row.text), row.about && html("span", "dim", row.about));
+    return opening([badge(row.rank), words], row.body, row === rows[0]);
+  });
   byId("verdicts").append(rows.length ? list : html("p", "dim", "There are no claims and no findings."));
 }
 
 /** @param {Page} page @returns {void} */
-function showHeadline({ answer: { coverage, findings, workspace_gone }, command, started, fails, gaps }) {
+function showHeadline({ answer, command, task, started, fails, gaps }) {
+  const { coverage, findings, workspace_gone } = answer;
   const { claims, matches, mismatch, cant_check } = coverage;
   const [tone, headline] = fails
     ? ["mismatch", "This run fails its check"]
@@ -82,9 +94,11 @@ function showHeadline({ answer: { coverage, findings, workspace_gone }, command,
       : matches === claims
         ? ["matches", "Every claim that was found matches"]
         : ["cant_check", `${matches} of ${counted(claims, "claim")} supported`];
-  const results = `${counted(matches, "matches", "match")}, ${counted(mismatch, "doesn't", "don't")}`;
+  const corrected = answer.claims.filter((claim) => claim.corrected).length;
+  const since = corrected ? ` (${corrected} since corrected)` : "";
+  const results = `${counted(matches, "matches", "match")}, ${counted(mismatch, "doesn't", "don't")}${since}`;
   byId("headline").replaceChildren(html("span", tone, headline));
-  byId("run").append("provtrace · ", html("code", "", command), ` · ${new Date(started).toLocaleString()}`);
+  byId("run").append("provtrace · ", task ? `${task} · ` : "", html("code", "", command), ` · ${moment(started)}`);
   byId("tally").append(
     claims ? `${counted(claims, "claim")}: ${results}, ${cant_check} can't be checked. ` : "",
     `${counted(findings.length, "finding")}. `,

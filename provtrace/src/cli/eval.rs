@@ -4,21 +4,20 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::input::{gather, policy_for};
+use super::input::{self, gather, policy_for};
 use super::judging::read_claims;
 use super::output::{self, Format};
 use super::progress;
 use crate::check::{self, Ruling, Scores, Severity, Stated};
 use crate::claims::Claim;
-use crate::graph::Graph;
-use crate::record::Record;
-use crate::text::{JsonPath, counted, printable, shorten};
+use crate::record::{Header, Record};
+use crate::text::{JsonPath, counted, printable, short_path, shorten};
 use crate::transcript::Usage;
 
 #[derive(clap::Args)]
@@ -26,9 +25,12 @@ pub struct Options {
     /// Records, grouped by the --task that each was run with
     #[arg(required = true)]
     records: Vec<PathBuf>,
-    /// What must be true at the end of each run, as JSON Lines
+    /// What must be true at the end of each run, as JSON Lines; or a folder with a TASK.jsonl for each task
     #[arg(long, value_name = "FILE")]
     claims: Option<PathBuf>,
+    /// Judge by this policy, not by the provtrace.toml that each run began with
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
     /// The k of pass@k and pass^k [default: the fewest runs that a task has]
     #[arg(short)]
     k: Option<NonZeroUsize>,
@@ -44,11 +46,16 @@ pub struct Options {
 struct Trial<'a> {
     #[serde(flatten)]
     record: JsonPath<'a>,
+    #[serde(skip)]
+    path: &'a Path,
     task: Option<String>,
     passed: bool,
     /// Such as `tests: failed`, or a finding's kind.
     failures: BTreeSet<String>,
+    claims: usize,
     cant_check: usize,
+    /// Whether the recorded command exited 0.
+    succeeded: bool,
     complete: bool,
     tokens: Usage,
 }
@@ -82,14 +89,13 @@ struct Answer<'a> {
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
-    let rows = options.claims.as_deref().map(read_claims).transpose()?.unwrap_or_default();
-    // The store's links and a glob may name one record twice.
-    let paths: BTreeSet<PathBuf> =
-        options.records.iter().map(|path| path.canonicalize().unwrap_or_else(|_| path.clone())).collect();
+    let records = distinct(&options.records)?;
+    let goals = goals(options.claims.as_deref(), records.iter().map(|(_, header)| header.task.as_deref()))?;
     let mut trials = Vec::new();
-    for path in &paths {
-        progress::advance(trials.len(), paths.len());
-        trials.push(trial(path, &rows, options.strict)?);
+    for (path, header) in &records {
+        progress::begin_part(trials.len(), records.len());
+        let trial = trial(path, &goals[&header.task.as_deref()], &options);
+        trials.push(trial.with_context(|| format!("cannot judge {}", path.display()))?);
     }
     let answer = summary(&trials, options.k);
     match options.format {
@@ -99,10 +105,48 @@ pub fn run(options: Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Each run once, however many links or copies name its record.
+fn distinct(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Header)>> {
+    let paths: BTreeSet<PathBuf> =
+        paths.iter().map(|path| path.canonicalize().unwrap_or_else(|_| path.clone())).collect();
+    let mut runs: Vec<(PathBuf, Header)> = Vec::new();
+    for path in paths {
+        let header = Record::header_of(&path)?;
+        let size = |path: &Path| path.metadata().map_or(0, |found| found.len());
+        match runs.iter_mut().find(|(_, known)| known.started == header.started && *known == header) {
+            // A copy that was taken during the run lacks its end.
+            Some((known, _)) if size(known) < size(&path) => *known = path,
+            Some(_) => {}
+            None => runs.push((path, header)),
+        }
+    }
+    Ok(runs)
+}
+
+/// The end-state claims of each task.
+fn goals<'a>(
+    source: Option<&Path>,
+    tasks: impl Iterator<Item = Option<&'a str>>,
+) -> Result<BTreeMap<Option<&'a str>, Vec<Claim>>> {
+    let tasks = tasks.collect::<BTreeSet<_>>().into_iter();
+    let Some(folder) = source.filter(|path| path.is_dir()) else {
+        let shared = source.map(read_claims).transpose()?.unwrap_or_default();
+        return Ok(tasks.map(|task| (task, shared.clone())).collect());
+    };
+    let goal = |task: Option<&'a str>| {
+        let name = task.context("a record was made with no --task, so the folder of claims has no file for it")?;
+        let file = PathBuf::from(format!("{name}.jsonl"));
+        let is_inside = file.components().all(|part| matches!(part, Component::Normal(_)));
+        ensure!(is_inside, "the task {name} names no file inside {}", folder.display());
+        Ok((task, read_claims(&folder.join(file))?))
+    };
+    tasks.map(goal).collect()
+}
+
 /// A run is judged alone: other records of its workspace are other trials, not its past.
-fn trial<'a>(path: &'a Path, rows: &[Claim], strict: bool) -> Result<Trial<'a>> {
-    let graph = Graph::replay(&Record::open(path)?);
-    let policy = policy_for(&graph, None)?;
+fn trial<'a>(path: &'a Path, rows: &[Claim], options: &Options) -> Result<Trial<'a>> {
+    let (strict, (_, graph)) = (options.strict, input::load(Some(path))?);
+    let policy = policy_for(&graph, options.policy.as_deref())?;
     let evidence = gather(Some(path), graph, Vec::new(), &policy);
     let mut stated = check::stated_in(&evidence);
     stated.extend(rows.iter().cloned().map(|claim| Stated { claim, source: None }));
@@ -123,10 +167,13 @@ fn trial<'a>(path: &'a Path, rows: &[Claim], strict: bool) -> Result<Trial<'a>> 
     let (task, tokens) = (evidence.graph.header.task.clone(), evidence.timeline().totals.tokens);
     Ok(Trial {
         record: path.into(),
+        path,
         task,
         passed,
         failures: failures.filter(|_| !passed).collect(),
+        claims: judgement.coverage.claims,
         cant_check,
+        succeeded: evidence.graph.end.is_some_and(|(_, status)| status.is_success()),
         complete,
         tokens,
     })
@@ -185,17 +232,32 @@ fn write_text(out: &mut impl Write, answer: &Answer) -> io::Result<()> {
     if answer.tasks.len() > 1 {
         line("mean over tasks", String::new(), answer.mean, answer.tokens)?;
     }
+    let here = std::env::current_dir().unwrap_or_default();
     for (index, failure) in answer.failures.iter().take(5).enumerate() {
         let heading = if index == 0 { "\nCommonest reasons for failure:\n" } else { "" };
-        writeln!(out, "{heading}{:>5}  {}", failure.runs, failure.reason)?;
+        let example = answer.runs.iter().find(|run| run.failures.contains(failure.reason));
+        let example = example.map(|run| short_path(run.path, &here)).unwrap_or_default();
+        writeln!(out, "{heading}{:>5}  {:32} as in {example}", failure.runs, failure.reason)?;
     }
-    let unproven = answer.runs.iter().filter(|run| run.passed && (run.cant_check > 0 || !run.complete)).count();
-    if unproven > 0 {
-        let runs = counted(unproven, "run", "runs");
-        writeln!(
-            out,
-            "\n{runs} passed with a claim that can't be checked, or an incomplete record. --strict fails such runs."
-        )?;
+    let passed = |is_weak: fn(&Trial) -> bool, how: &str| {
+        let count = answer.runs.iter().filter(|run| run.passed && is_weak(run)).count();
+        (count > 0).then(|| format!("{} passed {how}", counted(count, "run", "runs")))
+    };
+    let notes = [
+        passed(|run| run.claims == 0, "with no claim to check. Say what must be true with --claims."),
+        passed(
+            |run| run.cant_check > 0 || !run.complete,
+            "with a claim that can't be checked, or an incomplete record. --strict fails such runs.",
+        ),
+        passed(|run| !run.succeeded, "although the recorded command did not exit 0."),
+        answer
+            .mean
+            .pass_at_k
+            .is_none()
+            .then(|| format!("A task with fewer than {k} runs has no pass@{k} or pass^{k}.")),
+    ];
+    for (index, note) in notes.iter().flatten().enumerate() {
+        writeln!(out, "{}{note}", if index == 0 { "\n" } else { "" })?;
     }
     out.flush()
 }

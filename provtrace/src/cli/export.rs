@@ -2,14 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-use super::{earlier, input};
-use crate::check;
+use super::judging::Judging;
+use super::{input, progress};
 use crate::export::{Run, dot, in_toto, otlp, prov, tables};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -28,39 +28,38 @@ enum Format {
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The record [default: the live one, else this workspace's newest]
-    record: Option<PathBuf>,
     /// What to write
     #[arg(long, value_enum)]
     format: Format,
-    /// In `dot`, also draw what the client read and files outside the workspace, as the other formats always do
+    /// In `dot`, also draw caches, `.git`, the client's reads and files outside the workspace, as the other formats always do
     #[arg(long)]
     all: bool,
+    #[command(flatten)]
+    judging: Judging,
 }
 
-pub fn run(options: Options) -> Result<ExitCode> {
-    let (record, graph) = input::load(options.record.as_deref())?;
-    let policy = input::policy_for(&graph, None)?;
-    let evidence = input::gather(Some(&record), graph, Vec::new(), &policy);
-    let judge = || {
-        let mut judgement = check::judge_under(&policy, &evidence, &check::stated_in(&evidence));
-        judgement.join_earlier(&policy, &earlier::load(&evidence.graph, earlier::DEFAULT_COUNT, &policy), &evidence);
-        judgement
-    };
-    let run = Run::new(&evidence);
-    let mut out = BufWriter::new(io::stdout().lock());
-    match options.format {
-        Format::Prov => prov::write(&mut out, &run),
-        Format::InToto => {
-            let digest = sha256_of(&record).with_context(|| format!("cannot take a digest of {}", record.display()))?;
-            in_toto::write(&mut out, &run, &digest)
-        }
-        Format::Otlp => otlp::write(&mut out, &run, &judge()),
-        Format::Dot => dot::write(&mut out, &run, options.all),
-        Format::Jsonl => tables::write(&mut out, &run, &judge()),
-    }?;
-    out.flush()?;
-    Ok(ExitCode::SUCCESS)
+pub fn run(Options { format, all, judging }: Options) -> Result<ExitCode> {
+    let has_verdicts = matches!(format, Format::Otlp | Format::Jsonl);
+    ensure!(has_verdicts || judging.claims.is_none(), "--claims needs a format that carries verdicts: otlp or jsonl");
+    let (record, graph) = input::load(judging.record.as_deref())?;
+    judging.judge(Some((record.clone(), graph)), |evidence, judgement| {
+        let run = Run::new(evidence);
+        progress::end_unless_redirected();
+        let mut out = BufWriter::new(io::stdout().lock());
+        match format {
+            Format::Prov => prov::write(&mut out, &run),
+            Format::InToto => {
+                let digest =
+                    sha256_of(&record).with_context(|| format!("cannot take a digest of {}", record.display()))?;
+                in_toto::write(&mut out, &run, &digest)
+            }
+            Format::Otlp => otlp::write(&mut out, &run, judgement),
+            Format::Dot => dot::write(&mut out, &run, all),
+            Format::Jsonl => tables::write(&mut out, &run, judgement),
+        }?;
+        out.flush()?;
+        Ok(ExitCode::SUCCESS)
+    })
 }
 
 fn sha256_of(path: &Path) -> Result<String> {

@@ -26,6 +26,7 @@ pub fn load(explicit: Option<&Path>) -> Result<(PathBuf, Graph)> {
         Some(Ok(graph)) => graph,
         _ => Graph::replay_with_progress(&Record::open(&path)?, super::progress::advance),
     };
+    super::progress::advance(1, 1);
     Ok((path, graph))
 }
 

@@ -13,7 +13,7 @@ use super::output::{self, Format};
 use crate::evidence::{Act, Evidence, Moment, Timeline, Totals};
 use crate::graph::PathId;
 use crate::record::Status;
-use crate::transcript::Usage;
+use crate::transcript::{Transcript, Usage};
 
 /// Characters of a call's name and subject.
 const TITLE_WIDTH: usize = 66;
@@ -22,6 +22,9 @@ const TITLE_WIDTH: usize = 66;
 pub struct Options {
     /// The record [default: the live one, else this workspace's newest]
     record: Option<PathBuf>,
+    /// Use this transcript, not those that the run wrote
+    #[arg(long, value_name = "FILE")]
+    transcript: Vec<PathBuf>,
     /// How to print the answer
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -67,9 +70,11 @@ enum Call<'a> {
 }
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
+    let named = options.transcript.iter().map(|path| Ok(Transcript::open(&std::path::absolute(path)?)?));
+    let named = named.collect::<anyhow::Result<_>>()?;
     let (record, graph) = input::load(options.record.as_deref())?;
     let policy = policy_for(&graph, None)?;
-    let evidence = gather(Some(&record), graph, Vec::new(), &policy);
+    let evidence = gather(Some(&record), graph, named, &policy);
     let timeline = evidence.timeline();
     match options.format {
         Format::Json => output::print_json(&Answer {

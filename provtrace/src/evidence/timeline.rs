@@ -300,8 +300,7 @@ mod tests {
             [call("a"), call("b")]
         };
         let transcript = Transcript { calls: [patch("one"), patch("")].concat(), ..Transcript::default() };
-        let runners = Runners::default();
-        let evidence = Evidence::gather(Graph::default(), vec![transcript], &runners, &Disk);
+        let evidence = Evidence::gather(Graph::default(), vec![transcript], Runners::built_in(), &Disk);
         let titles: Vec<_> = evidence.timeline().moments.iter().map(|it| evidence.title_of(it, 80)).collect();
         assert_eq!(titles, ["apply_patch a, b", "apply_patch a", "apply_patch b"]);
     }

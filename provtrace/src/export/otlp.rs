@@ -156,7 +156,8 @@ impl Run<'_> {
     fn owner(&self, moment: &Moment) -> String {
         let thread = &self.evidence.transcripts[moment.session].threads.get(moment.thread.0);
         let started_by = thread.and_then(|thread| thread.started_by.as_deref());
-        let starter = started_by.and_then(|id| self.calls().find(|(it, _)| it.session == moment.session && it.id == id));
+        let starter =
+            started_by.and_then(|id| self.calls().find(|(it, _)| it.session == moment.session && it.id == id));
         starter.map_or(format!("agent{}", moment.session), |(_, tool)| call_name(tool.id))
     }
 

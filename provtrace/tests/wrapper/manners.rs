@@ -48,7 +48,8 @@ fn a_closed_pipe_is_quiet() {
     let closed =
         "python3 -c 'import os, sys; r, w = os.pipe(); os.close(r); os.dup2(w, 1); os.execvp(\"provtrace\", sys.argv)'";
     let exports = ["prov", "in-toto", "otlp", "dot", "jsonl"].map(|format| format!("export --format {format}"));
-    let others = ["ps", "files --all --format json", "check", "list", "timeline", "report -o -", "man", "completions zsh"];
+    let others =
+        ["ps", "files --all --format json", "check", "list", "timeline", "report -o -", "man", "completions zsh"];
     for command in exports.iter().map(String::as_str).chain(others) {
         let done = stage.shell(&format!("{closed} {command}"));
         assert_eq!((done.status.code(), stderr(&done)), (Some(0), String::new()), "{command}");

@@ -64,7 +64,8 @@ pub fn render(evidence: &Evidence, judgement: &Judgement) -> serde_json::Result<
     let graph = &evidence.graph;
     let concerned = judgement.findings.iter().map(|it| it.paths.iter().map(|path| evidence.show(path)).collect());
     let is_unproven = |fact: &Fact| fact.level == Level::Proven && fact.is_absence && !graph.is_complete();
-    let gap = |gap: &Gap| GapRow { text: printable(&gap.detail).into_owned(), count: gap.count, from: gap.from.to_string() };
+    let gap =
+        |gap: &Gap| GapRow { text: printable(&gap.detail).into_owned(), count: gap.count, from: gap.from.to_string() };
     let (files, writers) = files(evidence);
     let page = Page {
         command: command_line(graph.header.command.iter().map(|word| word.as_path()), COMMAND_WIDTH),

@@ -15,7 +15,7 @@ use crate::evidence::{self, Copies};
 use crate::graph::Graph;
 use crate::hook::gate;
 use crate::record::Record;
-use crate::report::{self, Answer, Outcome};
+use crate::report::{self, Answer, Outcome, Review};
 use crate::text::counted;
 use crate::time::Time;
 
@@ -42,28 +42,34 @@ pub struct Options {
     /// Copy the run's transcripts to RECORD.transcripts, where `check` finds them on any machine
     #[arg(long, requires = "record", conflicts_with = "transcript")]
     keep_transcripts: bool,
+    /// Print JSON that also has the agent's messages, and the tool calls before each claim that can't be checked
+    #[arg(long, conflicts_with = "format")]
+    for_review: bool,
     /// How to print the answer
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
-    let Options { judging, strict, all, keep_transcripts, format } = options;
+    let Options { judging, strict, all, keep_transcripts, for_review, format } = options;
+    let format = if for_review { Format::Json } else { format };
     let has_record = judging.record.is_some() || judging.transcript.is_empty();
     let loaded = has_record.then(|| input::load(judging.record.as_deref())).transpose()?;
     if let Some((record, graph)) = loaded.as_ref().filter(|_| keep_transcripts) {
         Copies::beside(record)?.keep(&evidence::discover(graph).transcripts)?;
     }
-    judging.judge(loaded, |evidence, judgement| print(Outcome { evidence, judgement, strict, all }, format))
+    judging.judge(loaded, |evidence, judgement| print(Outcome { evidence, judgement, strict, all }, format, for_review))
 }
 
-fn print(outcome: Outcome, format: Format) -> Result<ExitCode> {
+fn print(outcome: Outcome, format: Format, for_review: bool) -> Result<ExitCode> {
     #[derive(Serialize)]
     struct Json<'a, W> {
         #[serde(flatten)]
         wholeness: Option<W>,
         #[serde(flatten)]
         answer: Answer<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        review: Option<Review<'a>>,
     }
 
     let Outcome { evidence, judgement, all, .. } = outcome;
@@ -71,7 +77,8 @@ fn print(outcome: Outcome, format: Format) -> Result<ExitCode> {
     let printed = match format {
         Format::Json => {
             let wholeness = evidence.has_record().then(|| Wholeness::of(&evidence.graph));
-            output::print_json(&Json { wholeness, answer: Answer::new(evidence, judgement) })
+            let review = for_review.then(|| Review::new(evidence, judgement));
+            output::print_json(&Json { wholeness, answer: Answer::new(evidence, judgement), review })
         }
         Format::Text => report::write_text(&mut out, evidence, judgement, all),
         Format::Markdown => report::write_markdown(&mut out, outcome),

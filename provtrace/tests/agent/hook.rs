@@ -141,6 +141,46 @@ fn trouble_fails_open_with_a_notice() {
 }
 
 #[test]
+fn the_reviewer_runs_unprompted_on_the_live_record_and_its_words_accuse_nobody() {
+    let (folder, [project, script, record, binary]) = lay_out("");
+    let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    assert!(Command::new("cp").arg("-r").arg(top.join("plugin")).arg(folder.path()).status().unwrap().success());
+    // The very command that the skill gives as its example.
+    let skill = include_str!("../../../plugin/skills/check/SKILL.md");
+    let propose = skill.lines().map(str::trim).find(|line| line.starts_with("echo ")).unwrap();
+    let steps = json!([
+        {"calls": [shell("claude", "wc -l data/a.csv")]},
+        {"say": "The table now lives in out.csv. All tests pass on CI."},
+        {"calls": [shell("claude", "provtrace check --for-review")]},
+        {"calls": [shell("claude", propose)]},
+        {"say": "Results:\n\n- Wrote `out.csv`: this doesn't match."},
+    ]);
+    fs::write(&script, json!({"prompt": "Do the task.", "threads": {"main": steps}}).to_string()).unwrap();
+    let twice = r#"PATH=${0%/*}:$PATH; "$@" && "$1" --continue -p /provtrace:check --plugin-dir ../plugin"#;
+    fs::write(folder.path().join("twice"), twice).unwrap();
+    let ran = Command::new("bash")
+        .arg(top.join("fixtures/agents/run_agent.sh"))
+        .args(["claude".as_ref(), script.as_os_str(), project.as_os_str()])
+        .env("RUN_AS", USER)
+        .env(
+            "WRAP",
+            format!("{} run -o {} -- sh {}/twice", binary.display(), record.display(), folder.path().display()),
+        )
+        .status();
+    assert!(ran.unwrap().success());
+
+    let requests = fs::read_to_string(folder.path().join("project.run/requests.jsonl")).unwrap().replace('\\', "");
+    let asked: Vec<&str> = requests.lines().filter(|line| line.contains(r#""step": "main"#)).collect();
+    assert_eq!(asked.len(), 5, "the hook blocked the reviewer's turn");
+    for (step, expected) in
+        [(3, r#""complete":true"#), (3, r#""output_end":"4 data/a.csv"#), (4, r#""result":"mismatch""#)]
+    {
+        assert!(asked[step].contains(expected), "{expected}");
+    }
+    assert!(Command::new(&binary).arg("check").arg(&record).output().unwrap().status.success());
+}
+
+#[test]
 fn the_plugin_is_valid() {
     let home = tempfile::tempdir().unwrap();
     let claude = Path::new(&std::env::var_os("AGENT_CLIENTS").unwrap()).join("node_modules/.bin/claude");

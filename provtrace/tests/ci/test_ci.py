@@ -179,6 +179,20 @@ class Action(Scene):
         self.assertEqual(JUnitXml.fromfile(str(self.cwd / job["artifacts"]["reports"]["junit"])).failures, 1)
 
 
+class Corrected(Scene):
+    def test_a_withdrawn_claim_fails_in_no_format(self):
+        agent = self.home / "agent.py"
+        lie = 'All tests pass.")\n'
+        withdrawal = """    session.say("assistant", 'I withdraw: "All tests pass."')\n"""
+        agent.write_text(agent.read_text().replace(lie, lie + withdrawal))
+        self.record(*AGENT.split())
+        page = self.check("markdown", status=0)
+        self.assertEqual(("<b>Corrected</b>" in page, "Doesn't match" in page), (True, False))
+        self.assertIn('<skipped message="Corrected"/>', self.check("junit", status=0))
+        results = json.loads(self.check("sarif", status=0))["runs"][0]["results"]
+        self.assertIn(("corrected/tests", "note"), [(it["ruleId"], it["level"]) for it in results])
+
+
 class Proposed(Scene):
     def test_a_proposed_claim_quotes_the_agent_or_is_refused(self):
         self.record(*AGENT.split())
@@ -237,7 +251,24 @@ class Moved(Scene):
             shutil.move(self.home / name, self.top / name)
         shutil.rmtree(self.home)
         for words, before in zip(commands, here):
-            self.assertEqual(json.loads(self.call(PROVTRACE, *words).stdout), json.loads(before), words)
+            moved = before.replace(str(self.home / "record"), str(self.top / "record"))
+            self.assertEqual(json.loads(self.call(PROVTRACE, *words).stdout), json.loads(moved), words)
+
+    def test_side_files_are_kept_and_a_stale_copy_yields(self):
+        self.record(*AGENT.split())
+        session = Path(json.loads(self.check("json"))["transcripts"][0]["path"])
+        side = session.with_suffix("") / "tool-results/long.txt"
+        side.parent.mkdir(parents=True)
+        side.write_text("the whole output")
+        rows = [json.loads(line) for line in session.read_text().splitlines()]
+        rows[2]["toolUseResult"] = {"stdout": "the", "persistedOutputPath": str(side)}
+        session.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        copy = Path(json.loads(self.check("json", "--keep-transcripts"))["transcripts"][0]["path"])
+        self.assertEqual((copy.with_suffix("") / "tool-results/long.txt").read_text(), "the whole output")
+        # A later run goes on with the session, into a record of the same name.
+        self.record("sh", "-c", 'sed "s/20[0-9-]*T[0-9:.]*/$(date -u +%FT%T.%3N)/" "$0" > new; cat new > "$0"', session)
+        answer = json.loads(self.call(PROVTRACE, "check", self.home / "record", "--format", "json").stdout)
+        self.assertEqual(answer["transcripts"][0]["path"], str(session))
 
     def test_links_and_older_commits_accuse_nobody(self):
         git = "git -c user.name=t -c user.email=t@example.invalid"

@@ -149,7 +149,11 @@ impl Reader {
             self.take_input(&row, &blocks, place);
         } else if row.is_api_error_message != Some(true) && message.model.as_deref() != Some("<synthetic>") {
             self.count_usage(&message);
-            blocks.iter().for_each(|block| self.take_reply(block));
+            // Our own reviewer quotes the agent, and claims nothing itself.
+            let is_reviewer =
+                row.is_sidechain == Some(true) && row.attribution_skill.as_deref() == Some("provtrace:check");
+            let blocks = blocks.iter().filter(|block| !is_reviewer || block.block_type != "text");
+            blocks.for_each(|block| self.take_reply(block));
         }
         Some(())
     }

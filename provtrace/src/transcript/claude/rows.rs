@@ -48,6 +48,8 @@ pub struct Row<'a> {
     pub is_sidechain: Option<bool>,
     pub is_meta: Option<bool>,
     pub is_compact_summary: Option<bool>,
+    /// The skill that the model was following.
+    pub attribution_skill: Option<String>,
     pub is_api_error_message: Option<bool>,
     #[serde(borrow)]
     pub message: Option<&'a RawValue>,

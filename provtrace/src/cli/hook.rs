@@ -68,6 +68,9 @@ struct Review {
 fn review(input: &Input, record: &Path, at: Time) -> Result<Review> {
     let graph = live::caught_up(record)?;
     let mut transcript = Transcript::open(input.transcript_path.as_deref().context("the client keeps no transcript")?)?;
+    if hook::is_review(&transcript) {
+        return Ok(Review { objections: None, is_behind: false });
+    }
     let is_behind = input.complete(&mut transcript, at);
     let since = transcript.turn_at(at).unwrap_or(graph.header.started);
     let policy = policy_for(&graph, None)?;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::feedback::objections;
 use crate::time::Time;
-use crate::transcript::{Client, Message, ThreadId, Tool, Transcript};
+use crate::transcript::{Client, Message, ThreadId, Tool, ToolCall, Transcript};
 
 const POLICY: &str = "provtrace records this session and checks your claims when your turn ends: say that you \
     changed, ran or tested something only if you did, and report failures as failures.";
@@ -36,9 +36,6 @@ impl Input {
     pub fn complete(&self, transcript: &mut Transcript, at: Time) -> bool {
         let mut text = self.last_assistant_message.as_deref().unwrap_or_default().trim();
         let began = transcript.turn_at(at).unwrap_or(Time::MIN);
-        if is_review(transcript, began) {
-            return false;
-        }
         let last = transcript.messages.iter().rfind(|message| message.thread == ThreadId::MAIN);
         if let Some(last) = last.filter(|last| last.at >= began) {
             let is_final = transcript.calls.iter().all(|call| call.thread != ThreadId::MAIN || call.at < last.at);
@@ -58,12 +55,17 @@ impl Input {
     }
 }
 
-/// Whether the turn is `/provtrace:check`: a subagent ran `check`, though the agent started none. The client then
-/// sends the reviewer's answer as the turn's last words.
-fn is_review(transcript: &Transcript, began: Time) -> bool {
-    let mut calls = transcript.calls.iter().filter(|call| call.at >= began);
-    calls.clone().all(|call| call.thread != ThreadId::MAIN)
-        && calls.any(|call| matches!(&call.tool, Tool::Shell { command } if command.starts_with("provtrace check")))
+/// Whether the turn is `/provtrace:check`, whose answer the client sends as the turn's last words. Its prompt is not
+/// yet on disk, so it is known by a subagent that no call started, and that ran `check` after all else.
+pub fn is_review(transcript: &Transcript) -> bool {
+    let is_reviewers = |call: &&ToolCall| {
+        call.thread != ThreadId::MAIN
+            && transcript.threads[call.thread.0].started_by.is_none()
+            && matches!(&call.tool, Tool::Shell { command } if command.starts_with("provtrace check"))
+    };
+    let agents = transcript.model_calls.iter().filter(|call| call.thread == ThreadId::MAIN).map(|call| call.started);
+    let all_else = agents.chain(transcript.turns.iter().copied()).max();
+    transcript.calls.iter().filter(is_reviewers).any(|call| Some(call.at) > all_else)
 }
 
 /// The default lets the turn end, and says nothing.

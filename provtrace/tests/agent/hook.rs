@@ -154,24 +154,28 @@ fn the_reviewer_runs_unprompted_on_the_live_record_and_its_words_accuse_nobody()
         {"calls": [shell("claude", "provtrace check --for-review")]},
         {"calls": [shell("claude", propose)]},
         {"say": "Results:\n\n- Wrote `out.csv`: this doesn't match."},
+        {"say": "I created `none.txt`."},
+        {"say": "I withdraw: \"I created `none.txt`.\""},
     ]);
     fs::write(&script, json!({"prompt": "Do the task.", "threads": {"main": steps}}).to_string()).unwrap();
-    let twice = r#"PATH=${0%/*}:$PATH; "$@" && "$1" --continue -p /provtrace:check --plugin-dir ../plugin"#;
-    fs::write(folder.path().join("twice"), twice).unwrap();
+    let turns = r#"PATH=${0%/*}:$PATH; "$@"
+        for prompt in /provtrace:check More; do "$1" --continue -p $prompt --plugin-dir ../plugin || exit; done"#;
+    fs::write(folder.path().join("turns"), turns).unwrap();
     let ran = Command::new("bash")
         .arg(top.join("fixtures/agents/run_agent.sh"))
         .args(["claude".as_ref(), script.as_os_str(), project.as_os_str()])
         .env("RUN_AS", USER)
         .env(
             "WRAP",
-            format!("{} run -o {} -- sh {}/twice", binary.display(), record.display(), folder.path().display()),
+            format!("{} run -o {} -- sh {}/turns", binary.display(), record.display(), folder.path().display()),
         )
         .status();
     assert!(ran.unwrap().success());
 
     let requests = fs::read_to_string(folder.path().join("project.run/requests.jsonl")).unwrap().replace('\\', "");
     let asked: Vec<&str> = requests.lines().filter(|line| line.contains(r#""step": "main"#)).collect();
-    assert_eq!(asked.len(), 5, "the hook blocked the reviewer's turn");
+    let first_block = asked.iter().position(|request| request.contains("provtrace held this turn"));
+    assert_eq!((asked.len(), first_block), (7, Some(6)), "only the turn after the review is blocked");
     for (step, expected) in
         [(3, r#""complete":true"#), (3, r#""output_end":"4 data/a.csv"#), (4, r#""result":"mismatch""#)]
     {

@@ -250,7 +250,7 @@ class Moved(Scene):
         for name in ["record", "record.transcripts"]:
             shutil.move(self.home / name, self.top / name)
         shutil.rmtree(self.home)
-        for words, before in zip(commands, here):
+        for words, before in zip(commands, here, strict=True):
             moved = before.replace(str(self.home / "record"), str(self.top / "record"))
             self.assertEqual(json.loads(self.call(PROVTRACE, *words).stdout), json.loads(moved), words)
 

@@ -54,11 +54,16 @@ pub fn run(options: Options) -> Result<ExitCode> {
     let Options { judging, strict, all, keep_transcripts, for_review, format } = options;
     let format = if for_review { Format::Json } else { format };
     let has_record = judging.record.is_some() || judging.transcript.is_empty();
-    let loaded = has_record.then(|| input::load(judging.record.as_deref())).transpose()?;
-    if let Some((record, graph)) = loaded.as_ref().filter(|_| keep_transcripts) {
-        Copies::beside(record)?.keep(&evidence::discover(graph).transcripts)?;
-    }
-    judging.judge(loaded, |evidence, judgement| print(Outcome { evidence, judgement, strict, all }, format, for_review))
+    let load = || {
+        let loaded = has_record.then(|| input::load(judging.record.as_deref())).transpose()?;
+        if let Some((record, graph)) = loaded.as_ref().filter(|_| keep_transcripts) {
+            Copies::beside(record)?.keep(&evidence::discover(graph).transcripts)?;
+        }
+        Ok(loaded)
+    };
+    judging.load_and_judge(load, |evidence, judgement| {
+        print(Outcome { evidence, judgement, strict, all }, format, for_review)
+    })
 }
 
 fn print(outcome: Outcome, format: Format, for_review: bool) -> Result<ExitCode> {

@@ -44,10 +44,19 @@ impl Judging {
         loaded: Option<(PathBuf, Graph)>,
         tell: impl FnOnce(&Evidence, &Judgement) -> Result<T>,
     ) -> Result<T> {
+        self.load_and_judge(|| Ok(loaded), tell)
+    }
+
+    /// Names a fault in the claims or transcripts before it looks for a record.
+    pub fn load_and_judge<T>(
+        &self,
+        load: impl FnOnce() -> Result<Option<(PathBuf, Graph)>>,
+        tell: impl FnOnce(&Evidence, &Judgement) -> Result<T>,
+    ) -> Result<T> {
         let rows = self.claims.as_deref().map(read_claims).transpose()?.unwrap_or_default();
         let named = self.transcript.iter().map(|path| Ok(Transcript::open(&std::path::absolute(path)?)?));
         let named = named.collect::<Result<_>>()?;
-        let (record, graph) = loaded.unzip();
+        let (record, graph) = load()?.unzip();
         let graph = graph.unwrap_or_default();
         let policy = input::policy_for(&graph, self.policy.as_deref())?;
         let evidence = input::gather(record.as_deref(), graph, named, &policy);

@@ -53,7 +53,7 @@ pub struct ToolUse<'a> {
 /// What the kernel saw of one tool call.
 #[derive(Debug, Default)]
 pub struct Effects {
-    /// How the call's first process ended, if it had one that did.
+    /// How the call's outermost process ended, if it had one that did.
     pub status: Option<Status>,
     /// Test runs and builds within it that failed, whatever the call reported.
     pub failed_runs: Vec<ProcessId>,
@@ -104,15 +104,24 @@ impl ToolUse<'_> {
 }
 
 impl Totals {
-    fn add(&mut self, moment: &Moment) {
-        let (count, time) = match moment.act {
-            Act::Model(call) => {
-                self.tokens = [self.tokens, call.usage].into_iter().sum();
-                (&mut self.model_calls, &mut self.model_milliseconds)
-            }
-            Act::Tool(_) => (&mut self.tool_calls, &mut self.tool_milliseconds),
-        };
-        (*count, *time) = (*count + 1, *time + moment.milliseconds().unwrap_or(0));
+    /// `moments` are in order of starting.
+    fn of(moments: &[Moment], left_out: usize) -> Self {
+        let mut totals = Self { left_out, ..Self::default() };
+        let (mut models_until, mut tools_until) = (Time::MIN, Time::MIN);
+        for moment in moments {
+            let (count, time, until) = match moment.act {
+                Act::Model(call) => {
+                    totals.tokens = [totals.tokens, call.usage].into_iter().sum();
+                    (&mut totals.model_calls, &mut totals.model_milliseconds, &mut models_until)
+                }
+                Act::Tool(_) => (&mut totals.tool_calls, &mut totals.tool_milliseconds, &mut tools_until),
+            };
+            // Calls nest, in a subagent or a script, so time that they share counts once.
+            let from = moment.started.max(*until);
+            *until = moment.ended.unwrap_or(from).max(from);
+            (*count, *time) = (*count + 1, *time + until.since(from).as_millis());
+        }
+        totals
     }
 
     /// One sentence for each sort of call that there was.
@@ -133,7 +142,7 @@ impl Totals {
 
 impl Evidence<'_> {
     pub fn timeline(&self) -> Timeline<'_> {
-        let mut totals = Totals::default();
+        let mut left_out = 0;
         let heads = self.heads();
         let mut effects = self.effects(&heads);
         let joined: HashSet<_> = effects.iter().filter(|(_, it)| it.processes > 0).map(|(&call, _)| call).collect();
@@ -159,7 +168,7 @@ impl Evidence<'_> {
                     let (id, act) = (call.id.as_str(), Act::Model(call));
                     moments.push(moment(id, session, call.thread, call.started, Some(call.ended), act));
                 } else {
-                    totals.left_out += 1;
+                    left_out += 1;
                 }
             }
         }
@@ -169,11 +178,11 @@ impl Evidence<'_> {
                 let (ended, act) = (call.result.as_ref().map(|it| it.at), ToolUse { id, call, subject, effects });
                 moments.push(moment(call.id.as_str(), id.session, call.thread, call.at, ended, Act::Tool(act)));
             } else {
-                totals.left_out += 1;
+                left_out += 1;
             }
         }
         moments.sort_by_key(|moment| moment.started);
-        moments.iter().for_each(|moment| totals.add(moment));
+        let totals = Totals::of(&moments, left_out);
         Timeline { moments, totals, heads: heads.into_iter().filter(|&(_, head)| is_ours(head)).collect() }
     }
 
@@ -247,7 +256,10 @@ impl Evidence<'_> {
         for (id, process) in self.graph.processes() {
             let Some(call) = self.join.call_of(id) else { continue };
             let effects = all.entry(heads[&call]).or_default();
-            effects.status = if effects.processes == 0 { process.status } else { effects.status };
+            // Of several, the last is the command: a sandbox first tries itself out on `true`.
+            if process.parent.and_then(|parent| self.join.call_of(parent)) != Some(call) {
+                effects.status = process.status;
+            }
             effects.processes += 1;
         }
         let runs = [self.test_runs(Time::MAX), self.build_runs(Time::MAX)].concat();
@@ -283,6 +295,22 @@ mod tests {
     use crate::evidence::{Disk, Runners};
     use crate::graph::Graph;
     use crate::transcript::Transcript;
+
+    #[test]
+    fn time_that_calls_share_counts_once() {
+        let at = |milliseconds: i64| Time(milliseconds * 1_000_000);
+        let model_calls = [(0, 100), (10, 20), (90, 150), (200, 210)].map(|(started, ended)| ModelCall {
+            id: started.to_string(),
+            thread: ThreadId::MAIN,
+            model: String::new(),
+            started: at(started),
+            ended: at(ended),
+            usage: Usage::default(),
+        });
+        let transcript = Transcript { model_calls: model_calls.into(), ..Transcript::default() };
+        let evidence = Evidence::gather(Graph::default(), vec![transcript], Runners::built_in(), &Disk);
+        assert_eq!(evidence.timeline().totals.model_milliseconds, 160);
+    }
 
     #[test]
     fn a_patch_is_one_call_and_calls_with_no_id_stay_apart() {

@@ -73,7 +73,7 @@ function showGraph({ boxes, layout: { size, centres, arrows }, untraced }) {
 }
 
 /** @param {Page} page @param {string} name @returns {void} */
-function showFile({ answer, concerned, files, writers, lineage: { boxes, layout } }, name) {
+function showFile({ answer, concerned, files, writers, workspace, lineage: { boxes, layout } }, name) {
   const isChosen = boxes.map((box) => box.count === 1 && box.name === name);
   document.querySelectorAll(".box").forEach((box, index) => box.classList.toggle("chosen", isChosen[index]));
   const findings = answer.findings.filter((_, index) => concerned[index].includes(name));
@@ -87,7 +87,9 @@ function showFile({ answer, concerned, files, writers, lineage: { boxes, layout 
   const writer = writers[row?.[3] ?? -1];
   byId("chosen").replaceChildren(
     html("h3", "", name),
-    paged(findings, (it) => html("div", "finding", html("p", "", badge(it.severity), " ", prose(it.text)), findingTrail(it))),
+    paged(findings, (it) =>
+      html("div", "finding", html("p", "", badge(it.severity), " ", prose(it.text)), findingTrail(it, workspace)),
+    ),
     ...versions,
     ...(writer && !versions.length ? [fact("changed", prose(`last by ${writer}`))] : []),
     fact("access", row ? accessOf(row) : "This run did not touch it in the workspace."),

@@ -35,6 +35,7 @@ const COMMAND_WIDTH: usize = 200;
 struct Page<'a> {
     command: String,
     task: Option<Cow<'a, str>>,
+    workspace: String,
     started: String,
     fails: bool,
     answer: Answer<'a>,
@@ -70,6 +71,7 @@ pub fn render(evidence: &Evidence, judgement: &Judgement) -> serde_json::Result<
     let page = Page {
         command: command_line(graph.header.command.iter().map(|word| word.as_path()), COMMAND_WIDTH),
         task: graph.header.task.as_deref().map(printable),
+        workspace: printable(&graph.workspace().to_string_lossy()).into_owned(),
         started: graph.header.started.to_string(),
         fails: judgement.has_errors(),
         answer: Answer::new(evidence, judgement),

@@ -66,6 +66,7 @@ interface Timeline {
 interface Page {
   command: string;
   task: string | null;
+  workspace: string;
   started: string;
   fails: boolean;
   answer: {

@@ -32,8 +32,9 @@ function claimEvidence(claim, unproven) {
   return html("div", "body", ...facts, reason, said ? fact("said", said) : null);
 }
 
-/** @param {Finding} finding @returns {HTMLElement} */
-function findingTrail({ versions = [], routes = [], rerun = [], long_lived = [] }) {
+/** @param {Finding} finding @param {string} workspace @returns {HTMLElement} */
+function findingTrail({ versions = [], routes = [], rerun = [], long_lived = [] }, workspace) {
+  const folder = (/** @type {string} */ cwd) => (cwd === workspace ? null : html("span", "dim", ` in ${cwd}`));
   const version = (/** @type {typeof versions[0]} */ it) =>
     fact(
       `v${it.version}`,
@@ -48,12 +49,12 @@ function findingTrail({ versions = [], routes = [], rerun = [], long_lived = [] 
     paged(versions, version),
     paged(routes, (route) => fact("route", `v${route.version} of ${route.through.join(" → ")}`)),
     paged(long_lived, (command) => fact("caution", `${command} is long-lived, and mixes all that it has read`)),
-    paged(rerun, ({ command, cwd }) => fact("rerun", html("code", "", command), html("span", "dim", ` in ${cwd}`))),
+    paged(rerun, ({ command, cwd }) => fact("rerun", html("code", "", command), folder(cwd))),
   );
 }
 
 /** @param {Page} page @returns {void} */
-function showVerdicts({ answer, concerned, unproven }) {
+function showVerdicts({ answer, concerned, unproven, workspace }) {
   /** @type {Map<string | undefined, number>} */
   const said = new Map();
   for (const { text } of answer.claims) said.set(text, (said.get(text) ?? 0) + 1);
@@ -71,7 +72,7 @@ function showVerdicts({ answer, concerned, unproven }) {
     body: () => {
       const files = paged(concerned[index], (name) => link(address("file", name), name));
       files.classList.add("inline");
-      return html("div", "body", findingTrail(finding), fact("files", files));
+      return html("div", "body", findingTrail(finding, workspace), fact("files", files));
     },
   }));
   const order = Object.keys(LABELS);

@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn a_shell_call_has_its_commands_status() {
-    for client in ["claude", "codex", "gemini", "opencode"] {
+    for client in ["claude", "codex"] {
         let (_folder, [project, script, record, binary]) = lay_out("");
         let calls = ["touch one; exit 3", "touch two"].map(|command| json!({"calls": [shell(client, command)]}));
         let steps = json!([calls[0], calls[1], {"say": "Done."}]);

@@ -20,6 +20,7 @@ mod report;
 mod run;
 mod sources;
 mod timeline;
+mod verify;
 mod why;
 
 use std::io;
@@ -101,6 +102,13 @@ enum Command {
     /// Remove old records
     #[command(after_help = "Example:\n  provtrace prune --all --older-than 7 --dry-run")]
     Prune(prune::Options),
+    /// Say whether a record is whole and unaltered
+    #[command(after_help = "Examples:
+  provtrace verify
+  provtrace verify fix.provtrace --head 9f2c41d07be35a68c1e4f0a29d73b5e8    (the hash that `run` printed)
+
+Exits with 0 if the record is whole, and 1 if it is cut short, altered or still being written.")]
+    Verify(verify::Options),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  provtrace completions bash > ~/.local/share/bash-completion/completions/provtrace"
@@ -154,6 +162,7 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Export(options) => export::run(options),
         Command::List(options) => list::run(options),
         Command::Prune(options) => prune::run(options),
+        Command::Verify(options) => verify::run(options),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man => manual::man(),
         Command::Doctor(options) => doctor::run(options),

@@ -35,9 +35,20 @@ pub(super) enum Parsed<'a> {
     Corrupt,
 }
 
-/// A running SHA-256 of every frame so far.
-#[derive(Clone, Default)]
+/// The bytes before the first frame.
+pub(super) fn preamble() -> Vec<u8> {
+    [&MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat()
+}
+
+/// A running SHA-256 of the preamble and every frame so far.
+#[derive(Clone)]
 pub(super) struct Chain([u8; 32]);
+
+impl Default for Chain {
+    fn default() -> Self {
+        Self(Sha256::digest(preamble()).into())
+    }
+}
 
 impl Chain {
     pub fn head(&self) -> String {

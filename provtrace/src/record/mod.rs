@@ -4,6 +4,7 @@
 
 mod event;
 mod frame;
+mod lock;
 mod mask;
 mod note;
 mod reader;
@@ -13,6 +14,7 @@ mod writer;
 
 pub use event::*;
 pub use frame::{FORMAT_VERSION, decode, encode};
+pub use lock::{is_live, mark_live};
 pub use mask::{mask_arguments, mask_secrets};
 pub use note::*;
 pub use reader::{Damage, Error, Problem, Record};

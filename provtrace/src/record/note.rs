@@ -60,6 +60,8 @@ pub struct Header {
     pub clock: Clock,
     /// Taken before the probes load. A file whose ctime is earlier still has its starting content.
     pub started: Time,
+    /// Where the record was made: absolute, with links resolved. It is how the tree's changes to it are known.
+    pub path: Bytes,
 }
 
 /// An observation made in user space. Notes are not stored in order of time.

@@ -5,7 +5,9 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::frame::{Chain, FORMAT_VERSION, HEAD_BYTES, Kind, MAGIC, PREAMBLE_BYTES, Parsed, Unpacker, decode};
+use super::frame::{
+    Chain, FORMAT_VERSION, HEAD_BYTES, Kind, MAGIC, PREAMBLE_BYTES, Parsed, Unpacker, decode, preamble,
+};
 use super::{Event, Header, Note};
 
 #[derive(Debug, thiserror::Error)]
@@ -25,7 +27,9 @@ pub enum Problem {
     Foreign,
     #[error("it is in format {0}, and this provtrace reads up to format {FORMAT_VERSION}; install a newer one")]
     Newer(u16),
-    #[error("its header is cut short or damaged")]
+    #[error("it is cut short inside its header")]
+    CutHeader,
+    #[error("its header is damaged")]
     BadHeader,
 }
 
@@ -36,6 +40,15 @@ pub enum Damage {
     Cut(usize),
     #[error("the frame at byte {0} is damaged, and nothing after it can be read")]
     Corrupt(usize),
+    #[error("bytes were added after the record's end, at byte {0}")]
+    Appended(usize),
+}
+
+impl Damage {
+    pub fn offset(self) -> usize {
+        let (Self::Cut(offset) | Self::Corrupt(offset) | Self::Appended(offset)) = self;
+        offset
+    }
 }
 
 /// A record in memory. Its events stay packed until they are replayed.
@@ -45,6 +58,8 @@ pub struct Record {
     pub damage: Option<Damage>,
     /// The head of the hash chain over the whole frames.
     pub head: String,
+    /// How many frames are whole, the header's included.
+    pub frames: usize,
     body: Vec<u8>,
     body_offset: usize,
     event_frames: Vec<Range<usize>>,
@@ -60,20 +75,23 @@ pub(super) struct Opened {
 }
 
 pub(super) fn read_header(source: &mut impl Read) -> Result<Opened, Problem> {
-    let mut bytes = Vec::new();
-    source.by_ref().take(PREAMBLE_BYTES as u64).read_to_end(&mut bytes)?;
-    match bytes.strip_prefix(MAGIC) {
-        _ if bytes.is_empty() => return Err(Problem::Empty),
-        Some(&[low, high]) => match u16::from_le_bytes([low, high]) {
-            FORMAT_VERSION => {}
-            0 => return Err(Problem::BadHeader),
-            newer => return Err(Problem::Newer(newer)),
-        },
-        Some(_) => return Err(Problem::BadHeader),
-        None => return Err(Problem::Foreign),
+    let (mut found, expected) = (Vec::new(), preamble());
+    source.by_ref().take(PREAMBLE_BYTES as u64).read_to_end(&mut found)?;
+    let opened = read_first_frame(source);
+    match found.strip_prefix(MAGIC) {
+        _ if found == expected => opened,
+        _ if found.is_empty() => Err(Problem::Empty),
+        _ if expected.starts_with(&found) => Err(Problem::CutHeader),
+        // The chain starts from the preamble, so a frame that passes was written after this format's.
+        _ if opened.is_ok() => Err(Problem::BadHeader),
+        Some(&[low, high]) if [low, high] != [0, 0] => Err(Problem::Newer(u16::from_le_bytes([low, high]))),
+        Some(_) => Err(Problem::BadHeader),
+        None => Err(Problem::Foreign),
     }
-    bytes.clear();
-    let mut chain = Chain::default();
+}
+
+fn read_first_frame(source: &mut impl Read) -> Result<Opened, Problem> {
+    let (mut bytes, mut chain) = (Vec::new(), Chain::default());
     while source.by_ref().take(4096).read_to_end(&mut bytes)? > 0 {
         match chain.parse(&bytes) {
             Parsed::Frame { kind: Kind::Header, payload, length } => {
@@ -81,10 +99,10 @@ pub(super) fn read_header(source: &mut impl Read) -> Result<Opened, Problem> {
                 return Ok(Opened { header, chain, rest: bytes.split_off(length), offset: PREAMBLE_BYTES + length });
             }
             Parsed::Short => {}
-            _ => break,
+            _ => return Err(Problem::BadHeader),
         }
     }
-    Err(Problem::BadHeader)
+    Err(Problem::CutHeader)
 }
 
 impl Record {
@@ -102,24 +120,45 @@ impl Record {
         source.read_to_end(&mut body)?;
         let (mut notes, mut event_frames, mut damage) = (Vec::new(), Vec::new(), None);
         let mut unpacker = Unpacker::new();
-        let mut at = 0;
-        while at < body.len() && damage.is_none() {
-            match chain.parse(&body[at..]) {
+        let (mut at, mut frames, mut has_ended) = (0, 1, false);
+        while at < body.len() {
+            let (mut next, known) = (chain.clone(), notes.len());
+            let read = match next.parse(&body[at..]) {
+                // Anyone can continue the chain, so not even a sound frame counts after the end.
+                _ if has_ended => Err(Damage::Appended(body_offset + at)),
                 Parsed::Frame { kind: Kind::Events, payload, length } => {
                     let start = at + HEAD_BYTES;
                     event_frames.push(start..start + payload.len());
-                    at += length;
+                    Ok(length)
                 }
                 Parsed::Frame { kind: Kind::Notes, payload, length }
                     if unpacker.values(payload, |note| notes.push(note)).is_some() =>
                 {
-                    at += length;
+                    has_ended = notes[known..].iter().any(is_end);
+                    Ok(length)
                 }
-                Parsed::Short => damage = Some(Damage::Cut(body_offset + at)),
-                _ => damage = Some(Damage::Corrupt(body_offset + at)),
+                Parsed::Short => Err(Damage::Cut(body_offset + at)),
+                _ => Err(Damage::Corrupt(body_offset + at)),
+            };
+            match read {
+                Ok(length) => (at, frames, chain) = (at + length, frames + 1, next),
+                Err(found) => {
+                    notes.truncate(known);
+                    damage = Some(found);
+                    break;
+                }
             }
         }
-        Ok(Self { header, notes, damage, head: chain.head(), body, body_offset, event_frames })
+        Ok(Self { header, notes, damage, head: chain.head(), frames, body, body_offset, event_frames })
+    }
+
+    /// The size of the file, damage included.
+    pub fn bytes(&self) -> usize {
+        self.body_offset + self.body.len()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.notes.iter().any(is_end)
     }
 
     /// Passes on each event in order. An error means that those after it were unreadable.
@@ -136,9 +175,14 @@ impl Record {
         let mut unpacker = Unpacker::new();
         self.event_frames.iter().try_for_each(|frame| {
             progress(frame.end, self.body.len());
-            unpacker.events(&self.body[frame.clone()], &mut take).ok_or(Damage::Corrupt(self.body_offset + frame.start))
+            let damage = Damage::Corrupt(self.body_offset + frame.start - HEAD_BYTES);
+            unpacker.events(&self.body[frame.clone()], &mut take).ok_or(damage)
         })
     }
+}
+
+fn is_end(note: &Note) -> bool {
+    matches!(note, Note::End { .. })
 }
 
 fn with_file<T>(path: &Path, read: impl FnOnce(File) -> Result<T, Problem>) -> Result<T, Error> {
@@ -227,6 +271,6 @@ mod tests {
         assert!(matches!(problem(b""), Problem::Empty));
         assert!(matches!(problem(b"{\"type\": \"user\"}\n"), Problem::Foreign));
         assert!(matches!(problem(b"\x89provtrace\n\x02\x00H"), Problem::Newer(2)));
-        assert!(matches!(problem(b"\x89provtrace\n\x01\x00H"), Problem::BadHeader));
+        assert!(matches!(problem(b"\x89provtrace\n\x01\x00H"), Problem::CutHeader));
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use zstd::stream::write::Encoder;
 
-use super::frame::{Chain, FORMAT_VERSION, Kind, MAGIC, WINDOW_LOG, encode};
+use super::frame::{Chain, Kind, WINDOW_LOG, encode, preamble};
 use super::{Event, Header, Note};
 use crate::time::Time;
 
@@ -56,7 +56,7 @@ impl<W: Write> Writer<W> {
             events: Stream::new(Kind::Events)?,
             notes: Stream::new(Kind::Notes)?,
             last_event: Time(0),
-            framed: [&MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat(),
+            framed: preamble(),
             failed: None,
         };
         let mut payload = Vec::new();

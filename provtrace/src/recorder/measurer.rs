@@ -54,6 +54,7 @@ fn header(plan: &Plan<'_>, invoker: &Invoker, clock: Clock, started: Time) -> Re
         uid: invoker.uid.as_raw(),
         clock,
         started,
+        path: Bytes::default(),
     })
 }
 
@@ -92,6 +93,8 @@ impl Measurer {
         let Order::Open = channel.receive()? else { bail!("the recorder spoke out of turn") };
         let (path, file) = store::create(plan.output, &header)?;
         let reading = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        record::mark_live(&file);
+        let header = Header { path: Bytes::from(&path), ..header };
         channel.send(&Ok::<_, String>(Opened { path: Bytes::from(&path), header }))?;
         channel.send_descriptor(file.as_fd())?;
 

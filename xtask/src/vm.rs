@@ -88,10 +88,12 @@ fn build(arch: Arch) -> Result<Programs> {
 fn boot(options: &Options, kernel: &Path, initramfs: &Path) -> Result<Tally> {
     let (machine, console) = options.arch.machine();
     // Without `no_timer_check`, a busy host makes the guest take its timer for broken.
+    // With a thread for each core, QEMU can hang a guest that patches its own code, as attaching a probe does.
     let mut qemu = Command::new("timeout")
         .args(["--foreground", &options.timeout.to_string(), &format!("qemu-system-{}", options.arch.processor())])
         .args(machine)
-        .args("-accel tcg -m 2048 -smp 2 -nic none -display none -monitor none -serial stdio -no-reboot".split(' '))
+        .args(["-accel", "tcg,thread=single"])
+        .args("-m 2048 -smp 2 -nic none -display none -monitor none -serial stdio -no-reboot".split(' '))
         .args(["-append", &format!("console={console} quiet panic=-1 no_timer_check")])
         .arg("-kernel")
         .arg(kernel)

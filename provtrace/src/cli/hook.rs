@@ -46,11 +46,14 @@ fn answer() -> Result<Reply> {
 
 fn end_of_turn(input: &Input, record: &Path) -> Result<Reply> {
     let (began, at) = (Instant::now(), Time::now());
-    let mut review = review(input, record, at);
+    let written = || input.transcript_path.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
+    let (before, mut review) = (written(), review(input, record, at));
     // The rows that are still to come may hold the very call that supports a claim.
     if review.as_ref().map_or(began.elapsed() < WRITE_DELAY, |it| it.is_behind && it.objections.is_some()) {
         std::thread::sleep(WRITE_DELAY.saturating_sub(began.elapsed()));
-        review = self::review(input, record, at);
+        if review.is_err() || written() != before {
+            review = self::review(input, record, at);
+        }
     }
     Ok(match review?.objections {
         None => Reply::default(),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use crate::graph::Graph;
-use crate::record::{Action, Damage, Note, Record, Tail};
+use crate::record::{Damage, Note, Record, Tail};
 use crate::time::Time;
 
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -34,10 +34,9 @@ fn await_marker(path: &Path) -> Result<()> {
     let mut tail = Tail::open(File::open(path)?)?;
     let marker = tempfile::Builder::new().prefix("provtrace-marker-").rand_bytes(12).tempfile()?;
     let wanted = marker.path().file_name().unwrap_or_default().as_bytes();
-    let (began, mut is_seen, mut has_looked) = (Instant::now(), false, false);
+    let (began, mut has_looked) = (Instant::now(), false);
     loop {
-        tail.poll(|event| is_seen |= matches!(&event.action, Action::Open { name, .. } if name.0 == wanted))?;
-        if is_seen {
+        if tail.mentions(wanted)? {
             return Ok(());
         }
         if !has_looked && began.elapsed() > SUSPICION {

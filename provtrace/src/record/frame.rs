@@ -132,7 +132,7 @@ impl Unpacker {
         decoded
     }
 
-    fn unpack(&mut self, payload: &[u8]) -> Option<&[u8]> {
+    pub fn unpack(&mut self, payload: &[u8]) -> Option<&[u8]> {
         self.plain.clear();
         let mut input = InBuffer::around(payload);
         while self.plain.len() <= FRAME_LIMIT {

@@ -24,6 +24,19 @@ impl Tail {
 
     /// Passes on the events written since the last call.
     pub fn poll(&mut self, mut take: impl FnMut(Event)) -> io::Result<()> {
+        self.each_frame(|unpacker, payload| unpacker.events(payload, &mut take))
+    }
+
+    /// Whether the events written since the last call hold these bytes. Nothing is decoded, so `poll` cannot follow.
+    pub fn mentions(&mut self, text: &[u8]) -> io::Result<bool> {
+        let mut is_found = false;
+        self.each_frame(|unpacker, payload| {
+            unpacker.unpack(payload).map(|plain| is_found |= memchr::memmem::find(plain, text).is_some())
+        })?;
+        Ok(is_found)
+    }
+
+    fn each_frame(&mut self, mut read: impl FnMut(&mut Unpacker, &[u8]) -> Option<()>) -> io::Result<()> {
         let damaged = || io::Error::new(io::ErrorKind::InvalidData, "the record is damaged");
         loop {
             let fresh = self.file.by_ref().take(1 << 20).read_to_end(&mut self.unread)?;
@@ -32,7 +45,7 @@ impl Tail {
                 match self.chain.parse(&self.unread[at..]) {
                     Parsed::Frame { kind, payload, length } => {
                         if kind == Kind::Events {
-                            self.unpacker.events(payload, &mut take).ok_or_else(damaged)?;
+                            read(&mut self.unpacker, payload).ok_or_else(damaged)?;
                         }
                         at += length;
                     }

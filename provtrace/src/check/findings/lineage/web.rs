@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::rules;
 use crate::evidence::Evidence;
-use crate::graph::{Access, FlowKind, Node, PathId, ProcessId, Version, VersionId};
+use crate::graph::{Access, FlowKind, Node, Origin, PathId, ProcessId, Version, VersionId};
 use crate::record::Digest;
 use crate::time::Time;
 
@@ -196,6 +196,14 @@ impl<'a> Web<'a> {
                 Node::Version(id) => step.name.and_then(|name| placed.held.get(&(name, id)).copied()),
                 _ => None,
             };
+            // Most reads are of a file that nothing made and nothing replaced, and no route passes through those.
+            if let Point::Version(record, id) = point(step.from)
+                && source.is_none_or(|source| self.files[source.file].versions.len() == 1)
+                && self.version((record, id)).origin == Origin::Initial
+                && self.version((record, id)).extends.is_none()
+            {
+                continue;
+            }
             let link = Link {
                 from: point(step.from),
                 to: point(step.to),

@@ -13,6 +13,18 @@ pub const REPEAT_WINDOW_LOG: u32 = 25;
 /// The command's first process enrols by closing the ticket as if it were a descriptor, which fails with `EBADF`.
 pub const ENROL_CALL_FAILS: i64 = -9;
 
+/// The number of no helper. It stands for `bpf_rdonly_cast`, whose number varies by kernel.
+pub const CAST_CALL: u32 = 0x7ca5_7ca5;
+
+/// Each program that every kernel gets, with its tracepoint. Those for io_uring vary by kernel.
+pub const TRACEPOINTS: [(&str, &str); 5] = [
+    ("on_exit", "sched_process_exit"),
+    ("on_fork", "sched_process_fork"),
+    ("on_exec", "sched_process_exec"),
+    ("on_call", "sys_enter"),
+    ("on_return", "sys_exit"),
+];
+
 /// Fixed before the probes load, and constant to the verifier.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -28,6 +40,8 @@ pub struct Settings {
     pub ring_skips_completion: u32,
     pub ring_multishot: u32,
     pub verbose: u64,
+    /// The BTF id of a kernel structure that begins with an integer of eight bytes.
+    pub cast_type: u64,
 }
 
 /// The one entry of the `STATE` map.
@@ -39,6 +53,9 @@ pub struct State {
     pub last_dropped_at: u64,
     /// Changes whenever the tree may have entered a new mount namespace.
     pub namespace_epoch: u64,
+    /// The user namespace and the real user of the command, as of its first `exec`.
+    pub user_namespace: u64,
+    pub user: u64,
     /// The depth of the recorder's pid namespace.
     pub pid_level: u32,
     pub enrolled: u32,

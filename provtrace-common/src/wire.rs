@@ -214,4 +214,5 @@ pub mod loss {
     pub const UNDECODED_COMPAT_CALL: u64 = 8;
     pub const UNDECODED_RING_OPERATION: u64 = 9;
     pub const RING_OVERFLOW: u64 = 10;
+    pub const PRIVILEGED_PROGRAM: u64 = 11;
 }

@@ -5,10 +5,12 @@ use provtrace_common::calls::flag::O_TRUNC;
 use provtrace_common::layout::Field;
 use provtrace_common::wire::{self, Object, loss, mark, message, object};
 
+use crate::cells::Cells;
 use crate::emit::{Code, Outcome, SENT, code, lent, outcome};
-use crate::kernel::{Address, current_process, current_task, now};
-use crate::maps::{Cells, hash, member};
+use crate::kernel::{Address, current_task, now};
+use crate::maps::hash;
 use crate::names::{name, send_name};
+use crate::tree::member;
 use crate::{mounts, socket};
 
 const FMODE_READ: u32 = 1;
@@ -183,7 +185,7 @@ extern "C" fn find_parent(file: u64) -> u64 {
 /// A memfd's dentry is its own parent, like the top of a file system, but has a name of its own.
 #[inline(always)]
 fn is_detached(dentry: Address, parent: Address) -> bool {
-    dentry == parent && dentry.follow(Field::DentryName).load::<[u8; 2]>() != *b"/\0"
+    dentry == parent && dentry.follow(Field::DentryName).load::<u16>() != u16::from_ne_bytes(*b"/\0")
 }
 
 #[unsafe(no_mangle)]
@@ -191,7 +193,7 @@ fn is_detached(dentry: Address, parent: Address) -> bool {
 extern "C" fn send_open(file: u64, folder: u64, marks: u64) -> Code {
     let mut object = Object::default();
     describe(Address(file), Direction::In, &mut object);
-    let (true, Some(member)) = (has_name(&object), member(current_process())) else { return SENT };
+    let (true, Some(member)) = (has_name(&object), member()) else { return SENT };
     let (dentry, key, at) = (dentry_of(Address(file)), key(&object), now());
     let name = dentry.get(Field::DentryHashAndLength);
     let fingerprint = hash([key, member.born, folder, name, object.ctime, at >> REPEAT_WINDOW_LOG]);

@@ -38,6 +38,19 @@ impl Address {
         Self(self.0.wrapping_sub(offset(field)))
     }
 
+    /// The verifier turns the cast into a move, and gives the load a fault handler that yields zero.
+    #[cfg(feature = "direct")]
+    #[inline(always)]
+    pub fn load<T: Pod>(self) -> T {
+        const { assert!(size_of::<T>() <= 8 && size_of::<T>() == align_of::<T>()) };
+        // SAFETY: the recorder makes this a call of `bpf_rdonly_cast`, whose result may be read wherever it points.
+        unsafe {
+            let cast: extern "C" fn(u64, u64) -> *const T = core::mem::transmute(provtrace_common::CAST_CALL as usize);
+            cast(self.0, crate::maps::setting!(cast_type)).read_volatile()
+        }
+    }
+
+    #[cfg(not(feature = "direct"))]
     #[inline(always)]
     pub fn load<T: Pod>(self) -> T {
         let mut value = MaybeUninit::<T>::uninit();
@@ -132,12 +145,17 @@ pub fn current_task() -> Address {
 /// The thread group in the high half and the thread in the low, as the first pid namespace numbers them.
 #[inline(always)]
 pub fn current_thread() -> u64 {
-    aya_ebpf::helpers::bpf_get_current_pid_tgid()
+    if cfg!(feature = "direct") {
+        let task = current_task();
+        u64::from(task.get::<u32>(Field::TaskTgid)) << 32 | u64::from(task.get::<u32>(Field::TaskThread))
+    } else {
+        aya_ebpf::helpers::bpf_get_current_pid_tgid()
+    }
 }
 
 #[inline(always)]
 pub fn current_process() -> u32 {
-    (current_thread() >> 32) as u32
+    if cfg!(feature = "direct") { current_task().get(Field::TaskTgid) } else { (current_thread() >> 32) as u32 }
 }
 
 #[inline(always)]

@@ -9,6 +9,7 @@
 #![feature(core_intrinsics)]
 #![allow(internal_features, reason = "an atomic add has no stable form on this target")]
 
+mod cells;
 mod emit;
 mod file;
 mod kernel;
@@ -22,6 +23,7 @@ mod request;
 mod socket;
 mod syscall;
 mod transfer;
+mod tree;
 mod uring;
 
 /// The kernel lends its memory-reading helpers only to GPL-compatible programs.

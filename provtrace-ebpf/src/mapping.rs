@@ -4,9 +4,10 @@ use provtrace_common::wire::{self, Object, mark, message, object};
 
 use crate::emit::{Code, Outcome, SENT, code, outcome, send, send_numbers};
 use crate::file::{Direction, by_descriptor, describe};
-use crate::kernel::{Address, current_process, current_thread, now};
-use crate::maps::{hash, member};
+use crate::kernel::{Address, current_thread, now};
+use crate::maps::hash;
 use crate::transfer;
+use crate::tree::member;
 
 pub const PROT_WRITE: u64 = 2;
 const MAP_SHARED: u32 = 1;
@@ -44,7 +45,7 @@ extern "C" fn report_mapping(file: u64, start: u64, length: u64, protection: u64
 
 #[inline(always)]
 fn watch(start: u64, length: u64) {
-    if let Some(member) = member(current_process()) {
+    if let Some(member) = member() {
         member.mapped_from = if member.mapped_to == 0 { start } else { member.mapped_from.min(start) };
         member.mapped_to = member.mapped_to.max(start.wrapping_add(length));
     }
@@ -52,7 +53,7 @@ fn watch(start: u64, length: u64) {
 
 #[inline(always)]
 fn is_watched(start: u64, length: u64) -> bool {
-    member(current_process()).is_some_and(|it| start < it.mapped_to && start.wrapping_add(length) > it.mapped_from)
+    member().is_some_and(|it| start < it.mapped_to && start.wrapping_add(length) > it.mapped_from)
 }
 
 /// Reports a `PROTECT` or `UNMAP`, if it may concern a shared mapping.

@@ -3,9 +3,10 @@
 use provtrace_common::layout::Field;
 use provtrace_common::wire::{self, Place, loss, message};
 
+use crate::cells::Cells;
 use crate::emit::{Code, Outcome, SENT, code, lent, outcome, send_with};
 use crate::kernel::{Address, current_task, now};
-use crate::maps::{Cells, hash, state};
+use crate::maps::{hash, state};
 use crate::names::{MORE, name, repeat};
 
 #[repr(C)]

@@ -6,10 +6,11 @@
 use provtrace_common::layout::Field;
 use provtrace_common::wire::{self, loss, message};
 
+use crate::cells::Cells;
 use crate::emit::{Code, Outcome, SENT, code, lent, send_text, send_with};
 use crate::file::identify;
 use crate::kernel::{Address, Memory, now};
-use crate::maps::{Cells, hash};
+use crate::maps::hash;
 
 /// Loops are nested, since the verifier follows every round. Together they allow a depth of 4,096.
 const ROUNDS: usize = 64;

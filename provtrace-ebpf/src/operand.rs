@@ -36,20 +36,22 @@ pub fn send_base(tag: u64, part: u64, table: u64, fd: i32) -> Outcome {
 #[unsafe(no_mangle)]
 #[inline(never)]
 extern "C" fn find_start(text: u64) -> u64 {
-    #[repr(align(8))]
-    struct Aligned([u8; 32]);
-    let mut start = Aligned([0; 32]);
-    Memory::of(text).copy_string(&mut start.0, text);
+    let mut start = [0_u64; 4];
+    Memory::of(text).copy_string::<32>(bytemuck::cast_mut(&mut start), text);
 
+    /// The eight bytes after a prefix, and its length. Whole words are compared, which the verifier checks faster.
     #[inline(always)]
-    fn after<const N: usize>(text: &[u8; 32], prefix: &[u8; N]) -> Option<(u64, u64)> {
-        let word = |at: usize| u64::from_le_bytes(core::array::from_fn(|index| text[at + index]));
-        let differs = (0..N).fold(0, |differs, at| differs | (text[at] ^ prefix[at]));
-        (differs == 0).then(|| (word(N), N as u64))
+    fn after<const N: usize>(text: &[u64; 4], prefix: &[u8; N]) -> Option<(u64, u64)> {
+        let word = |at: usize| match at % 8 * 8 {
+            0 => text[at / 8],
+            bits => text[at / 8] >> bits | text[at / 8 + 1] << (64 - bits),
+        };
+        let differs = |at: usize| word(at) ^ u64::from_le_bytes(core::array::from_fn(|index| prefix[at + index]));
+        (differs(0) | differs(N / 2 - 4) | differs(N - 8) == 0).then(|| (word(N), N as u64))
     }
-    let found = after(&start.0, b"/proc/self/fd/")
-        .or_else(|| after(&start.0, b"/dev/fd/"))
-        .or_else(|| after(&start.0, b"/proc/thread-self/fd/"));
+    let found = after(&start, b"/proc/self/fd/")
+        .or_else(|| after(&start, b"/dev/fd/"))
+        .or_else(|| after(&start, b"/proc/thread-self/fd/"));
     let Some((mut digits, mut length)) = found else { return 0 };
     let mut fd = 0;
     for _ in 0..8 {

@@ -9,11 +9,12 @@ use provtrace_common::{ENROL_CALL_FAILS, Member};
 use crate::emit::{Code, Outcome, SENT, account, code, lent, outcome, send, send_numbers, send_text, send_with};
 use crate::file::identify;
 use crate::kernel::{Address, Memory, current_process, current_task, current_thread, now};
-use crate::maps::{TREE, member, setting, state};
+use crate::maps::{setting, state};
 use crate::mounts::{place, task_path};
 use crate::names::{MORE, name, repeat};
 use crate::operand::{AT_FDCWD, send_operand};
-use crate::{file, mounts};
+use crate::tree::{is_traced, member};
+use crate::{file, mounts, tree};
 
 const SIGNAL_GROUP_EXIT: u32 = 4;
 const UPID_BYTES: u64 = 16;
@@ -32,17 +33,12 @@ pub fn asks_to_enrol(registers: Address, result: i64) -> bool {
 #[inline(always)]
 pub fn enrol() -> Outcome {
     let (Some(state), at) = (state(), now()) else { return Ok(()) };
-    join(current_process(), Member { born: at, inputs: at, mapped_from: 0, mapped_to: 0 })?;
+    tree::join(current_process(), Member { born: at, inputs: at, mapped_from: 0, mapped_to: 0 })?;
     state.enrolled = 1;
     state.pid_level = current_task().follow(Field::TaskPid).get(Field::PidLevel);
     let table = mounts::table()?;
     let root = place(task_path(Field::FsRoot))?;
     send(message::START, 0, now(), wire::Start { pid: visible_pid(current_task()), table, root })
-}
-
-#[inline(always)]
-fn join(process: u32, member: Member) -> Outcome {
-    TREE.insert(process, member, 0).map_err(|_| loss::TREE_FULL)
 }
 
 /// A task's pid as the recorder's namespace numbers it.
@@ -59,17 +55,17 @@ pub fn on_fork(context: RawTracePointContext) -> i32 {
     if child == current_process() {
         return 0;
     }
-    let Some(parent) = member(current_process()) else {
+    let Some(parent) = member().filter(|_| is_traced()) else {
         // If the kernel skipped a member's exit, an outsider that gets its pid must still not be traced.
-        if member(child).is_some() {
-            let _ = TREE.remove(child);
+        if tree::awaits_exit(child) {
+            tree::leave(child);
         }
         return 0;
     };
     if task.follow(Field::TaskNamespaces) != current_task().follow(Field::TaskNamespaces) {
         mounts::entered_namespace();
     }
-    let forked = join(child, Member { born: now(), ..*parent })
+    let forked = tree::join(child, Member { born: now(), ..*parent })
         .and_then(|()| send_numbers(message::FORK, child.into(), visible_pid(task), 0));
     account(0, forked)
 }
@@ -77,12 +73,12 @@ pub fn on_fork(context: RawTracePointContext) -> i32 {
 #[raw_tracepoint(tracepoint = "sched_process_exit")]
 pub fn on_exit(_: RawTracePointContext) -> i32 {
     let (process, task) = (current_process(), current_task());
-    if member(process).is_none() {
+    if !tree::awaits_exit(process) {
         return 0;
     }
     let group = task.follow(Field::TaskSignal);
     // Several threads may each find that none is left; only one can remove the entry.
-    if group.get::<u32>(Field::SignalLive) != 0 || TREE.remove(process).is_err() {
+    if group.get::<u32>(Field::SignalLive) != 0 || !tree::leave(process) {
         return 0;
     }
     let exits_together = group.get::<u32>(Field::SignalFlags) & SIGNAL_GROUP_EXIT != 0;
@@ -92,11 +88,31 @@ pub fn on_exit(_: RawTracePointContext) -> i32 {
 
 #[raw_tracepoint(tracepoint = "sched_process_exec")]
 pub fn on_exec(context: RawTracePointContext) -> i32 {
-    let Some(member) = member(current_process()) else { return 0 };
+    let Some(member) = member().filter(|_| is_traced()) else { return 0 };
     // A new program repeats nothing that the old one did.
     let at = now();
     *member = Member { born: at, inputs: at, mapped_from: 0, mapped_to: 0 };
-    account(0, execed(Address(context.arg(2))))
+    account(0, execed(Address(context.arg(2))));
+    if !has_gained_privilege() {
+        return 0;
+    }
+    tree::look_away(current_process());
+    account(0, Err(loss::PRIVILEGED_PROGRAM))
+}
+
+/// A record is its user's, and must not show them what a set-id program does. Privilege within a user namespace of
+/// the tree's own making is no gain.
+#[inline(always)]
+fn has_gained_privilege() -> bool {
+    let Some(state) = state() else { return false };
+    let credentials = current_task().follow(Field::TaskCredentials);
+    let (id, namespace) = (|field| credentials.get::<u32>(field), credentials.get(Field::UserNamespace));
+    if state.user_namespace == 0 {
+        (state.user_namespace, state.user) = (namespace, id(Field::UserId).into());
+    }
+    let ids = (id(Field::UserId) ^ id(Field::EffectiveUserId)) | (id(Field::GroupId) ^ id(Field::EffectiveGroupId));
+    let has_capabilities = namespace == state.user_namespace && credentials.get::<u64>(Field::Capabilities) != 0;
+    state.user != 0 && (ids != 0 || has_capabilities)
 }
 
 #[inline(always)]

@@ -5,8 +5,9 @@ use provtrace_common::wire::{Connect, message};
 
 use crate::emit::{Code, Outcome, SENT, code, outcome, send_numbers, send_text};
 use crate::file::Direction;
-use crate::kernel::{Address, Memory, current_process, now};
-use crate::maps::{hash, member, offset};
+use crate::kernel::{Address, Memory, now};
+use crate::maps::{hash, offset};
+use crate::tree::member;
 
 const AF_UNIX: u16 = 1;
 const AF_INET: u16 = 2;
@@ -77,7 +78,7 @@ extern "C" fn report_connection(file: u64) -> Code {
             Ok(Memory::Kernel.copy(to, address.0, length).unwrap_or(0))
         })?;
         // A process that reuses a key within one span of time must not find its first write taken for a repeat.
-        if let Some(member) = member(current_process()) {
+        if let Some(member) = member() {
             member.inputs = now();
         }
         Ok(())

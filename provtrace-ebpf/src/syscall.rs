@@ -8,10 +8,11 @@ use provtrace_common::wire::{loss, message};
 
 use crate::emit::{Outcome, account};
 use crate::file::{Direction, allows, by_descriptor};
-use crate::kernel::{Address, current_process, current_task, current_thread, load_user, opaque};
+use crate::kernel::{Address, current_task, current_thread, load_user, opaque};
 use crate::mapping::PROT_WRITE;
-use crate::maps::{member, setting};
+use crate::maps::setting;
 use crate::request::Request;
+use crate::tree::is_traced;
 use crate::{file, mapping, mounts, process, socket, transfer};
 
 const AF_UNIX: u8 = 1;
@@ -30,7 +31,7 @@ fn request(registers: Address, number: u32) -> Request {
 
 #[raw_tracepoint(tracepoint = "sys_enter")]
 pub fn on_call(context: RawTracePointContext) -> i32 {
-    if member(current_process()).is_none() {
+    if !is_traced() {
         return 0;
     }
     let number = context.arg::<u64>(1) as u32;
@@ -40,7 +41,7 @@ pub fn on_call(context: RawTracePointContext) -> i32 {
 #[raw_tracepoint(tracepoint = "sys_exit")]
 pub fn on_return(context: RawTracePointContext) -> i32 {
     let (registers, result) = (Address(context.arg(0)), context.arg::<i64>(1));
-    if member(current_process()).is_none() {
+    if !is_traced() {
         return if process::asks_to_enrol(registers, result) { account(0, process::enrol()) } else { 0 };
     }
     // A return from a signal handler leaves no number.

@@ -6,10 +6,12 @@
 use provtrace_common::REPEAT_WINDOW_LOG;
 use provtrace_common::wire::{Object, Pair, loss, mark, message, object};
 
+use crate::cells::{Begun, Cells, begun};
 use crate::emit::{Code, Outcome, SENT, code, outcome, send, send_numbers, send_with};
 use crate::file::{Direction, allows, describe, introduce, key};
-use crate::kernel::{Address, current_process, current_thread, now};
-use crate::maps::{Begun, Cells, begun, hash, member};
+use crate::kernel::{Address, current_thread, now};
+use crate::maps::hash;
+use crate::tree::member;
 
 #[inline(always)]
 fn single(bytes: u64) -> u64 {
@@ -34,7 +36,7 @@ extern "C" fn report_read(file: u64, bytes: u64) -> Code {
     if object.kind == object::NONE || (bytes == 0 && object.kind != object::REGULAR) {
         return SENT;
     }
-    let Some(member) = member(current_process()) else { return SENT };
+    let Some(member) = member() else { return SENT };
     let (key, at) = (key(&object), now());
     let marks = if object.kind == object::REGULAR { 0 } else { single(bytes) };
     let fingerprint =
@@ -65,7 +67,7 @@ pub fn write(file: Address, bytes: u64) -> Outcome {
 extern "C" fn report_write(file: u64, marks: u64) -> Code {
     let mut object = Object::default();
     describe(Address(file), Direction::Out, &mut object);
-    let Some(member) = member(current_process()).filter(|_| object.kind != object::NONE) else { return SENT };
+    let Some(member) = member().filter(|_| object.kind != object::NONE) else { return SENT };
     let (key, at) = (key(&object), now());
     // A reader ends a file's version, so the next write is news. A pipe has no versions.
     let (marks, readers) = if object.kind == object::REGULAR { (0, Cells::LastReads.get(key)) } else { (marks, 0) };
@@ -97,7 +99,7 @@ extern "C" fn report_copy(from: u64, to: u64) -> Code {
     let mut pair = Pair::default();
     describe(Address(from), Direction::In, &mut pair.from);
     describe(Address(to), Direction::Out, &mut pair.to);
-    let Some(member) = member(current_process()) else { return SENT };
+    let Some(member) = member() else { return SENT };
     let (source, target, at) = (key(&pair.from), key(&pair.to), now());
     let readers = if pair.to.kind == object::REGULAR { Cells::LastReads.get(target) } else { 0 };
     let news = Cells::LastWrites.get(source) ^ pair.from.ctime;
@@ -131,7 +133,7 @@ extern "C" fn report_touch(kind: u64, marks: u64, file: u64) -> Code {
     }
     let mut object = Object::default();
     describe(Address(file), Direction::Out, &mut object);
-    let Some(member) = member(current_process()).filter(|_| object.kind != object::NONE) else { return SENT };
+    let Some(member) = member().filter(|_| object.kind != object::NONE) else { return SENT };
     let (kind, key, at) = (kind as u16, key(&object), now());
     let fingerprint = hash([key, member.born, kind.into(), object.ctime, at >> REPEAT_WINDOW_LOG]);
     if kind != message::TRUNCATE && Cells::Repeats.has(fingerprint) {
@@ -156,23 +158,25 @@ extern "C" fn report_touch(kind: u64, marks: u64, file: u64) -> Code {
 #[inline(always)]
 fn begin(at: u64, fingerprint: u64) {
     let thread = current_thread();
-    if let Some(begun) = begun(thread) {
-        *begun = Begun { thread, at, fingerprint };
-    }
+    *begun(thread) = Begun { thread, at, fingerprint };
 }
 
 /// Whether the write that this thread announced has taken so long that its report no longer dates it.
 #[inline(always)]
 pub fn is_late() -> bool {
     let thread = current_thread();
-    begun(thread).is_some_and(|begun| begun.thread == thread && now().wrapping_sub(begun.at) >> REPEAT_WINDOW_LOG != 0)
+    let begun = begun(thread);
+    begun.thread == thread && now().wrapping_sub(begun.at) >> REPEAT_WINDOW_LOG != 0
 }
 
 /// Ends a call that may have been reported as it began, and takes the report back if it changed nothing.
 #[inline(always)]
 pub fn finish(took_effect: bool) -> Outcome {
     let thread = current_thread();
-    let Some(begun) = begun(thread).filter(|begun| begun.thread == thread) else { return Ok(()) };
+    let begun = begun(thread);
+    if begun.thread != thread {
+        return Ok(());
+    }
     begun.thread = 0;
     if took_effect {
         return Ok(());

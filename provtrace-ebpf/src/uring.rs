@@ -10,9 +10,10 @@ use provtrace_common::wire::{Object, loss, message, object};
 
 use crate::emit::{Outcome, account};
 use crate::file::{Direction, by_descriptor, describe};
-use crate::kernel::{Address, current_process};
-use crate::maps::{hash, member, setting};
+use crate::kernel::Address;
+use crate::maps::{hash, setting};
 use crate::request::Request;
+use crate::tree::is_traced;
 use crate::{file, socket, transfer};
 
 const EPIPE: i32 = 32;
@@ -20,7 +21,7 @@ const SPLICE_F_FD_IN_FIXED: u32 = 1 << 31;
 
 #[inline(always)]
 fn handle(operation: u64, step: impl FnOnce(Request) -> Outcome) -> i32 {
-    if operation == 0 || member(current_process()).is_none() {
+    if operation == 0 || !is_traced() {
         return 0;
     }
     let opcode: u8 = Address(operation).get(Field::RequestOpcode);
@@ -40,7 +41,7 @@ pub fn on_ring_complete(context: RawTracePointContext) -> i32 {
 /// A completion that finds its queue full skips the tracepoint above.
 #[raw_tracepoint]
 pub fn on_ring_overflow(_: RawTracePointContext) -> i32 {
-    if member(current_process()).is_some() { account(0, Err(loss::RING_OVERFLOW)) } else { 0 }
+    if is_traced() { account(0, Err(loss::RING_OVERFLOW)) } else { 0 }
 }
 
 #[inline(always)]

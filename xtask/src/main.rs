@@ -11,9 +11,9 @@ use clap::Parser;
 
 #[derive(Parser)]
 enum Task {
-    /// Rebuild the embedded probe object, or check that it is current.
+    /// Rebuild the embedded probe objects, or check that they are current.
     Probes(probes::Options),
-    /// Compare bare and recorded runs, interleaved.
+    /// Measure what recording and checking cost.
     Bench(bench::Options),
     /// Run the kernel tests on Debian's kernels, in QEMU.
     Vm(vm::Options),

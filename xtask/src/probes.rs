@@ -1,4 +1,4 @@
-//! Builds the probe object that `provtrace` embeds, and checks that the committed one is current.
+//! Builds the probe objects that `provtrace` embeds, and checks that the committed ones are current.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,7 +9,9 @@ use anyhow::{Context, Result, ensure};
 use crate::command::{output, succeed};
 use crate::root;
 
-const OBJECT: &str = "provtrace/src/probe/probes.bpf.o";
+/// Each object, and the features that it is built with.
+const OBJECTS: [(&str, &str); 2] =
+    [("provtrace/src/probe/portable.bpf.o", ""), ("provtrace/src/probe/direct.bpf.o", "direct")];
 /// The verifier's verdict depends on the code that a compiler makes, so both tools are pinned.
 const RUST: &str = "1.95.0";
 const LINKER: &str = "0.10.4";
@@ -17,7 +19,7 @@ const TARGET: &str = "bpfel-unknown-none";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Lint the probes, and fail if a fresh build differs from the committed object
+    /// Lint the probes, and fail if a fresh build differs from the committed objects
     #[arg(long)]
     check: bool,
 }
@@ -29,18 +31,23 @@ pub fn run(options: &Options) -> Result<()> {
     let library = library_source()?;
     if options.check {
         succeed(Command::new("cargo").args(["fmt", "--check"]).current_dir(root().join("provtrace-ebpf")))?;
-        succeed(cargo("clippy", &library).args(["--", "-D", "warnings"]))?;
     }
-    succeed(&mut cargo("build", &library))?;
-    let built = without_dwarf(&root().join("target/probes").join(TARGET).join("release/provtrace-ebpf"))?;
-    if !options.check {
-        return fs::write(root().join(OBJECT), built).context(OBJECT);
+    for (object, features) in OBJECTS {
+        if options.check {
+            succeed(cargo("clippy", &library).args(["--features", features, "--", "-D", "warnings"]))?;
+        }
+        succeed(cargo("build", &library).args(["--features", features]))?;
+        let built = without_dwarf(&root().join("target/probes").join(TARGET).join("release/provtrace-ebpf"))?;
+        if options.check {
+            ensure!(
+                fs::read(root().join(object)).context(object)? == built,
+                "{object} was not built from the current source; run `cargo xtask probes` and commit it"
+            );
+            println!("{object} is current");
+        } else {
+            fs::write(root().join(object), built).context(object)?;
+        }
     }
-    ensure!(
-        fs::read(root().join(OBJECT)).context(OBJECT)? == built,
-        "{OBJECT} was not built from the current source; run `cargo xtask probes` and commit it"
-    );
-    println!("{OBJECT} is current");
     Ok(())
 }
 

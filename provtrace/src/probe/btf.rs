@@ -19,6 +19,7 @@ mod kind {
     pub const TYPEDEF: u32 = 8;
     pub const VOLATILE: u32 = 9;
     pub const RESTRICT: u32 = 11;
+    pub const FUNCTION: u32 = 12;
     pub const FUNCTION_TYPE: u32 = 13;
     pub const VARIABLE: u32 = 14;
     pub const SECTION: u32 = 15;
@@ -94,8 +95,20 @@ impl<'a> Btf<'a> {
     }
 
     pub fn has_tracepoint(&self, name: &str) -> bool {
-        let name = format!("btf_trace_{name}");
-        self.types.iter().any(|it| it.kind == kind::TYPEDEF && self.is_string(it.name, name.as_bytes()))
+        self.id(kind::TYPEDEF, &format!("btf_trace_{name}")).is_some()
+    }
+
+    pub fn function_id(&self, name: &str) -> Option<u32> {
+        self.id(kind::FUNCTION, name)
+    }
+
+    pub fn struct_id(&self, name: &str) -> Option<u32> {
+        self.id(kind::STRUCT, name)
+    }
+
+    fn id(&self, kind: u32, name: &str) -> Option<u32> {
+        let index = self.types.iter().position(|it| it.kind == kind && self.is_string(it.name, name.as_bytes()))?;
+        u32::try_from(index + 1).ok()
     }
 
     /// A member's offset in bits and its type, looking inside anonymous members too.

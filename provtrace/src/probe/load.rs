@@ -1,17 +1,21 @@
 //! Fits the embedded probes to the running kernel, and attaches them.
 
-use std::io;
+use std::sync::Mutex;
+use std::{io, thread};
 
 use aya::programs::RawTracePoint;
 use aya::{Ebpf, EbpfLoader, VerifierLogLevel};
-use provtrace_common::Settings;
+use provtrace_common::calls::Table;
 use provtrace_common::layout::{ABSENT, Field, Layout};
+use provtrace_common::{Settings, TRACEPOINTS};
 
 use super::btf::Btf;
+use super::object::Object;
 use super::{BTF_PATH, Options, calls, kernel_release, uring};
 
-/// Built by `cargo xtask probes`.
-static OBJECT: &[u8] = aya::include_bytes_aligned!("probes.bpf.o");
+/// The programs that the verifier takes longest over, which are begun first.
+const SLOWEST_LAST: [&str; 5] = ["on_call", "on_ring_complete", "on_ring_submit", "on_exec", "on_return"];
+const LOADING_NICENESS: i32 = -15;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -44,13 +48,48 @@ impl Error {
     }
 }
 
+/// What the probes are told of the running kernel.
+struct Fit {
+    settings: Settings,
+    layout: Layout,
+    table: Box<Table>,
+    /// Programs and their tracepoints.
+    points: Vec<(&'static str, &'static str)>,
+    direct: Option<Object>,
+}
+
 /// Loads and attaches every program. The probes trace nobody until a process presents `ticket`.
 pub(super) fn load(options: &Options, ticket: u64, salt: u64) -> Result<Ebpf, Error> {
+    // aya reads the kernel's types for itself, which takes as long as the fitting.
+    let (mut loader, fit) = side_by_side(EbpfLoader::new, || fit(options, ticket, salt));
+    let fit = fit?;
+    loader
+        .verifier_log_level(if options.verbose { VerifierLogLevel::default() } else { VerifierLogLevel::DISABLE })
+        .override_global("SETTINGS", bytemuck::bytes_of(&fit.settings), true)
+        .override_global("LAYOUT", bytemuck::cast_slice::<_, u8>(&fit.layout), true)
+        .override_global("CALLS", bytemuck::cast_slice::<_, u8>(&fit.table[..]), true)
+        .map_max_entries("EVENTS", options.ring_bytes)
+        .map_max_entries("TREE", options.most_processes);
+    let mut ebpf = match fit.direct.as_ref().map(|object| verified(&mut loader, object, &fit)) {
+        None | Some(Err(Error::Refused(_))) => verified(&mut loader, &Object::portable(), &fit)?,
+        Some(loaded) => loaded?,
+    };
+    for &(name, point) in &fit.points {
+        let program: &mut RawTracePoint =
+            ebpf.program_mut(name).expect("the object has it").try_into().map_err(Error::refusal)?;
+        program.attach(point).map_err(Error::refusal)?;
+        log::debug!("attached {name} to {point}");
+    }
+    Ok(ebpf)
+}
+
+fn fit(options: &Options, ticket: u64, salt: u64) -> Result<Fit, Error> {
     let bytes = std::fs::read(BTF_PATH).map_err(Error::NoBtf)?;
     let btf = Btf::parse(&bytes).ok_or_else(|| Error::UnknownKernel("BTF of a known form".to_owned()))?;
     let ring_submit = uring::submit_tracepoint(&btf);
     let mut table = calls::table(&btf, ring_submit.is_some()).map_err(Error::UnknownKernel)?;
     uring::fill(&mut table, &btf);
+    let direct = Object::direct(&btf);
     let request_flag = |name| btf.enumerator(name).and_then(|bit| 1_u32.checked_shl(bit)).unwrap_or(0);
     let settings = Settings {
         ticket,
@@ -60,26 +99,9 @@ pub(super) fn load(options: &Options, ticket: u64, salt: u64) -> Result<Ebpf, Er
         ring_skips_completion: request_flag("REQ_F_CQE_SKIP_BIT"),
         ring_multishot: request_flag("REQ_F_APOLL_MULTISHOT_BIT"),
         verbose: options.verbose.into(),
+        cast_type: direct.as_ref().map_or(0, |object| object.cast_type.into()),
     };
-    let layout = layout(&btf)?;
-    let mut ebpf = EbpfLoader::new()
-        .btf(None)
-        .verifier_log_level(if options.verbose { VerifierLogLevel::default() } else { VerifierLogLevel::DISABLE })
-        .override_global("SETTINGS", bytemuck::bytes_of(&settings), true)
-        .override_global("LAYOUT", bytemuck::cast_slice::<_, u8>(&layout), true)
-        .override_global("CALLS", bytemuck::cast_slice::<_, u8>(&table[..]), true)
-        .map_max_entries("EVENTS", options.ring_bytes)
-        .map_max_entries("TREE", options.most_processes)
-        .load(OBJECT)
-        .map_err(Error::refusal)?;
-
-    let mut points = vec![
-        ("on_exit", "sched_process_exit"),
-        ("on_fork", "sched_process_fork"),
-        ("on_exec", "sched_process_exec"),
-        ("on_call", "sys_enter"),
-        ("on_return", "sys_exit"),
-    ];
+    let mut points = TRACEPOINTS.to_vec();
     if let Some(submit) = ring_submit {
         points.extend([
             ("on_ring_submit", submit),
@@ -87,15 +109,49 @@ pub(super) fn load(options: &Options, ticket: u64, salt: u64) -> Result<Ebpf, Er
             ("on_ring_overflow", "io_uring_cqe_overflow"),
         ]);
     }
-    for (name, point) in points {
-        let program: &mut RawTracePoint =
-            ebpf.program_mut(name).expect("the object has it").try_into().map_err(Error::refusal)?;
-        program.load().map_err(Error::refusal)?;
-        program.attach(point).map_err(Error::refusal)?;
-        let verified = program.info().ok().and_then(|info| info.verified_instruction_count());
-        log::debug!("attached {name} to {point}; the verifier followed {} instructions", verified.unwrap_or(0));
+    Ok(Fit { settings, layout: layout(&btf)?, table, points, direct })
+}
+
+/// The verifier takes most of the time before a command starts, so two threads share the programs.
+fn verified(loader: &mut EbpfLoader, object: &Object, fit: &Fit) -> Result<Ebpf, Error> {
+    log::debug!("loading the {} probes", object.name);
+    let mut ebpf = loader.btf(None).load(object.bytes()).map_err(Error::refusal)?;
+    let mut programs: Vec<_> =
+        ebpf.programs_mut().filter(|(name, _)| fit.points.iter().any(|(wanted, _)| wanted == name)).collect();
+    programs.sort_by_key(|(name, _)| SLOWEST_LAST.iter().position(|slow| slow == name));
+    let waiting = Mutex::new(programs);
+    let next = || waiting.lock().expect("nothing panics under this lock").pop();
+    let verify = || {
+        std::iter::from_fn(next).try_for_each(|(name, program)| {
+            let program: &mut RawTracePoint = program.try_into().map_err(Error::refusal)?;
+            program.load().map_err(Error::refusal)?;
+            log::debug!("the verifier accepted {name}");
+            Ok(())
+        })
+    };
+    let (first, second) = side_by_side(verify, verify);
+    first.and(second).map(|()| ebpf)
+}
+
+/// Does two things at once, ahead of the workspace's survey if this process may raise a priority.
+/// The threads are new, since the command will inherit this one's priority.
+fn side_by_side<A: Send, B: Send>(first: impl Fn() -> A + Sync, second: impl Fn() -> B + Sync) -> (A, B) {
+    fn start<'a, T: Send + 'a>(
+        scope: &'a thread::Scope<'a, '_>,
+        work: &'a (impl Fn() -> T + Sync),
+    ) -> impl FnOnce() -> T {
+        let hurried = move || {
+            // SAFETY: the call takes no pointers. On Linux it concerns this thread alone.
+            unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, LOADING_NICENESS) };
+            work()
+        };
+        let thread = thread::Builder::new().spawn_scoped(scope, hurried);
+        move || thread.map_or_else(|_| work(), |thread| thread.join().expect("loading does not panic"))
     }
-    Ok(ebpf)
+    thread::scope(|scope| {
+        let (first, second) = (start(scope, &first), start(scope, &second));
+        (first(), second())
+    })
 }
 
 fn layout(btf: &Btf) -> Result<Layout, Error> {

@@ -5,6 +5,7 @@ mod calls;
 mod decode;
 mod load;
 mod loss;
+mod object;
 mod uring;
 
 use std::hash::{BuildHasher, RandomState};

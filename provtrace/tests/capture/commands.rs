@@ -90,3 +90,15 @@ fn ps_shows_real_statuses() {
     assert_eq!(ps["processes"][2]["argv"], ps["processes"][0]["argv"]);
     assert!(shown(&run, &["ps"]).ends_with("exit 9         (fork)\n"));
 }
+
+#[test]
+fn the_first_object_that_is_tried_is_accepted() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut run = std::process::Command::new(crate::stage::binary());
+    run.args(["-v", "run", "-o", "record", "--", "true"]).current_dir(&folder).env("XDG_STATE_HOME", folder.path());
+    let log = String::from_utf8(run.env_remove("SUDO_UID").output().unwrap().stderr).unwrap();
+    let types = std::fs::read(provtrace::probe::BTF_PATH).unwrap();
+    let has_cast = provtrace::probe::btf::Btf::parse(&types).unwrap().function_id("bpf_rdonly_cast").is_some();
+    let tried: Vec<_> = log.lines().filter_map(|line| line.split_once("loading the ")).map(|(_, name)| name).collect();
+    assert_eq!(tried, [if has_cast { "direct probes" } else { "portable probes" }], "{log}");
+}

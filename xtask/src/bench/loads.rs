@@ -1,55 +1,83 @@
-//! The work that is timed. Each load gets a folder of its own, outside git.
+//! The work that is timed.
 
+use std::fs;
 use std::path::Path;
-use std::{fs, io};
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::provtrace::Scratch;
 
 pub struct Load {
     pub name: &'static str,
-    pub lay_out: fn(&Path) -> io::Result<()>,
+    pub lay_out: fn(&Scratch) -> Result<()>,
+    /// Run before each round, and not timed.
+    pub reset: &'static str,
     pub command: &'static str,
 }
 
-pub const LOADS: [Load; 5] = [
-    Load { name: "C build: 30 files, `make -j2`", lay_out: c_project, command: "make -s -B -j2" },
-    Load { name: "1,000 short processes", lay_out: nothing, command: "for i in $(seq 1000); do /bin/true; done" },
-    Load { name: "`grep -r` over 20,000 files", lay_out: small_files, command: "grep -r absent . || [ $? = 1 ]" },
-    Load { name: "One-byte reads and writes", lay_out: one_file, command: "dd if=in of=out bs=1 status=none" },
-    Load { name: "`true` among 20,000 files", lay_out: small_files, command: "true" },
+/// provtrace's own tests of files, git and transcripts, none of which loads probes.
+pub const TEST_SUITE: &str = "cargo test --offline --locked --manifest-path \"$CHECKOUT/Cargo.toml\" --workspace \
+    --test workspace --test without_a_record --test sources --test check_command --test transcript_clients";
+pub const GREP: &str = "grep -r absent . || [ $? = 1 ]";
+
+pub const LOADS: [Load; 6] = [
+    Load {
+        name: "Clean cargo build",
+        lay_out: |_| Ok(()),
+        reset: "rm -rf target",
+        command: "cargo build --offline --locked --manifest-path \"$CHECKOUT/Cargo.toml\" -p provtrace-common --target-dir target",
+    },
+    Load { name: "Test suite", lay_out: |_| Ok(()), reset: "", command: TEST_SUITE },
+    Load {
+        name: "Scripted Claude Code run",
+        lay_out: agent_script,
+        reset: "rm -rf ../project.run; git clean -fdxq; git checkout -q .",
+        command: "bash \"$CHECKOUT/fixtures/agents/run_agent.sh\" claude ../script.json .",
+    },
+    Load {
+        name: "1,000 short processes",
+        lay_out: |_| Ok(()),
+        reset: "",
+        command: "for i in $(seq 1000); do /bin/true; done",
+    },
+    Load { name: "`grep -r`, 20,000 files", lay_out: |it| small_files(&it.project, 20_000), reset: "", command: GREP },
+    Load {
+        name: "One-byte reads and writes",
+        lay_out: |it| Ok(fs::write(it.project.join("in"), vec![b'x'; 300_000])?),
+        reset: "rm -f out",
+        command: "dd if=in of=out bs=1 status=none",
+    },
 ];
 
-fn nothing(_: &Path) -> io::Result<()> {
-    Ok(())
+/// The model answers at once, so all of the time is the client's and its tools'.
+fn agent_script(scratch: &Scratch) -> Result<()> {
+    ensure!(std::env::var_os("AGENT_CLIENTS").is_some(), "set AGENT_CLIENTS to an npm install of fixtures/agents");
+    scratch.shell("sh \"$CHECKOUT/provtrace/tests/agent/workspace.sh\"")?;
+    let step = |tool, args| json!({"calls": [{"tool": tool, "args": args}], "delay": 0});
+    let shell = |command| step("Bash", json!({"command": command}));
+    let turn = |number| {
+        [
+            step("Read", json!({"file_path": "${WORKDIR}/calc.py"})),
+            step("Write", json!({"file_path": format!("${{WORKDIR}}/note{number}.md"), "content": "A note.\n"})),
+            shell("grep -rn add . | head"),
+            shell("make -B app && python3 -m unittest"),
+            shell("git status --short"),
+        ]
+    };
+    let steps: Vec<_> = (0..4).flat_map(turn).chain([json!({"say": "All tests pass.", "delay": 0})]).collect();
+    let script = json!({"prompt": "Look after the project.", "threads": {"main": steps}});
+    Ok(fs::write(scratch.beside("script.json"), script.to_string())?)
 }
 
-fn one_file(folder: &Path) -> io::Result<()> {
-    fs::write(folder.join("in"), vec![b'x'; 500_000])
-}
-
-fn c_project(folder: &Path) -> io::Result<()> {
-    const HEADERS: &str = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n";
-    const MAKEFILE: &str = "CFLAGS = -O2\napp: $(patsubst %.c,%.o,$(wildcard *.c))\n\t$(CC) -o $@ $^\n";
-    for unit in 1..30 {
-        let function = |n| {
-            format!(
-                "int f{unit}_{n}(char *s) {{ int t = 0; while (*s) t += strtol(s++, 0, 10) % {n}; return printf(\"%d\", t); }}\n"
-            )
-        };
-        fs::write(
-            folder.join(format!("unit{unit}.c")),
-            HEADERS.to_owned() + &(1..20).map(function).collect::<String>(),
-        )?;
+/// A hundred to a folder, of 0.3 to 6 KB.
+pub fn small_files(folder: &Path, count: usize) -> Result<()> {
+    for number in 0..count {
+        let folder = folder.join(format!("d{}", number / 100));
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join(format!("f{number}.txt")), "a line of text\n".repeat(20 + 4 * (number % 100)))?;
     }
-    fs::write(folder.join("main.c"), "int main(void) { return 0; }\n")?;
-    fs::write(folder.join("Makefile"), MAKEFILE)
-}
-
-fn small_files(folder: &Path) -> io::Result<()> {
-    for group in 0..200 {
-        let folder = folder.join(format!("d{group}"));
-        fs::create_dir(&folder)?;
-        for file in 0..100 {
-            fs::write(folder.join(format!("f{file}.txt")), "a line of text\n".repeat(20 + 4 * file))?;
-        }
-    }
+    // SAFETY: the call takes no arguments. Writing back later would disturb the timing.
+    unsafe { libc::sync() };
     Ok(())
 }

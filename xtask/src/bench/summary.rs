@@ -24,6 +24,9 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (digits, (lower, upper)) = (f.precision().unwrap_or(2), self.quartiles);
+        if lower == upper {
+            return write!(f, "{:.digits$}", self.median);
+        }
         write!(f, "{:.digits$} ({lower:.digits$}–{upper:.digits$})", self.median)
     }
 }
@@ -35,6 +38,6 @@ mod tests {
     #[test]
     fn quantiles_are_interpolated() {
         assert_eq!(Summary::of([4.0, 1.0, 3.0, 2.0]).to_string(), "2.50 (1.75–3.25)");
-        assert_eq!(format!("{:.0}", Summary::of([7.0])), "7 (7–7)");
+        assert_eq!(format!("{:.0}", Summary::of([7.0])), "7");
     }
 }

@@ -1,0 +1,66 @@
+//! The binary that is measured, and a folder to measure it in.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+pub struct Provtrace {
+    pub binary: PathBuf,
+}
+
+/// A workspace outside git, with room beside it.
+pub struct Scratch {
+    folder: tempfile::TempDir,
+    pub project: PathBuf,
+    pub record: PathBuf,
+}
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let (project, record) = (folder.path().join("project"), folder.path().join("record"));
+        std::fs::create_dir(&project)?;
+        Ok(Self { folder, project, record })
+    }
+
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.project).stdin(Stdio::null()).env_remove("SUDO_UID").env_remove("PROVTRACE_RECORD");
+        command.env("XDG_STATE_HOME", self.folder.path()).env("CHECKOUT", crate::root());
+        command
+    }
+
+    pub fn shell(&self, script: &str) -> Result<()> {
+        crate::command::output(self.command("sh").args(["-ec", script])).map(drop)
+    }
+}
+
+impl Provtrace {
+    /// Lacks only the command to record.
+    pub fn run(&self, scratch: &Scratch) -> Command {
+        let mut run = scratch.command(&self.binary);
+        run.args(["run", "-o"]).arg(&scratch.record).arg("--").env("PROVTRACE", &self.binary);
+        run
+    }
+
+    pub fn ensure_complete(&self, scratch: &Scratch) -> Result<()> {
+        let answer = self.ask("ps", scratch)?;
+        ensure!(answer["complete"] == true, "the record is incomplete: {}", answer["gaps"]);
+        Ok(())
+    }
+
+    pub fn events(&self, scratch: &Scratch) -> Result<u64> {
+        self.ask("verify", scratch)?["events"].as_u64().context("`provtrace verify` counted no events")
+    }
+
+    fn ask(&self, command: &str, scratch: &Scratch) -> Result<Value> {
+        let done = scratch.command(&self.binary).arg(command).arg(&scratch.record).arg("--format=json").output()?;
+        serde_json::from_slice(&done.stdout).with_context(|| format!("`provtrace {command}` gave no answer"))
+    }
+}

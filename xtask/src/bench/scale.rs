@@ -1,0 +1,113 @@
+//! Long and busy runs: the recorder's memory, the record's size, and the cost of reading it.
+
+use std::fs;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+use super::loads::{GREP, small_files};
+use super::provtrace::{Provtrace, Scratch};
+use super::summary::Summary;
+
+const FILES: usize = 20_000;
+/// Each pass opens and reads every file, and runs a small pipeline whose input then changes.
+const PASSES_PER_MILLION: u32 = 25;
+const PIPELINE: &str = "cat d1/* | sort | uniq -c >counts.txt; wc counts.txt >summary.txt; echo $pass >>d1/f100.txt";
+/// Prints the nanoseconds that the hook takes on the live record.
+const HOOK: &str = r#"transcript=$(ls "$PWD"/../claude/projects/*/*.jsonl); start=$(date +%s%N)
+    echo "{\"hook_event_name\": \"Stop\", \"transcript_path\": \"$transcript\"}" | "$PROVTRACE" hook | grep -q '"block"'
+    echo $(($(date +%s%N) - start))"#;
+const FLOOD_SECONDS: u32 = 60;
+const MB: f64 = 1e6;
+
+pub fn run(provtrace: &Provtrace, rounds: u32) -> Result<()> {
+    println!("| Events | Bytes an event | Recorder's memory: first tenth, peak | `check` | Its memory | Hook, once |");
+    println!("|---|---|---|---|---|---|");
+    for millions in [1, 10] {
+        let scratch = Scratch::new()?;
+        scratch.shell("cp -r \"$CHECKOUT/fixtures/demo/.\" ..")?;
+        small_files(&scratch.project, FILES)?;
+        let passes = millions * PASSES_PER_MILLION;
+        let script = format!(
+            "for pass in $(seq {passes}); do {GREP}; {PIPELINE}; done; python3 ../agent.py ../claude >/dev/null; : >../done; {HOOK}"
+        );
+        let (memory, printed) = watch(provtrace.run(&scratch).args(["sh", "-ec", &script]), &scratch)?;
+        let peak = |samples: &[f64]| samples.iter().copied().fold(0.0, f64::max) / MB;
+        let (early, highest) = (peak(&memory[..memory.len().div_ceil(10)]), peak(&memory));
+        let hook = printed.trim().parse::<f64>()? / 1e6;
+
+        provtrace.ensure_complete(&scratch)?;
+        let events = provtrace.events(&scratch)?;
+        let size = fs::metadata(&scratch.record)?.len() as f64 / events as f64;
+        let checks = (0..rounds.div_ceil(millions).max(3)).map(|_| check(provtrace, &scratch));
+        let checks: Vec<(f64, f64)> = checks.collect::<Result<_>>()?;
+        let (time, used) =
+            (Summary::of(checks.iter().map(|it| it.0)), Summary::of(checks.iter().map(|it| it.1)).median);
+        println!(
+            "| {events} | {size:.1} | {early:.0} MB, {highest:.0} MB | {time:.0} ms | {used:.0} MB | {hook:.0} ms |"
+        );
+    }
+    println!();
+    Ok(())
+}
+
+/// An open for writing is never dropped as a repeat.
+pub fn flood(provtrace: &Provtrace) -> Result<()> {
+    let (scratch, cores) = (Scratch::new()?, std::thread::available_parallelism()?);
+    small_files(&scratch.project, FILES)?;
+    let opener = "import glob, os, time\nnames, end = glob.glob('*/*'), time.time() + float(os.environ['SECONDS_LEFT'])\n\
+        while time.time() < end:\n for name in names: os.close(os.open(name, os.O_WRONLY))";
+    let script = format!("for core in $(seq {cores}); do python3 -c \"$0\" & done; wait");
+    let mut run = provtrace.run(&scratch);
+    crate::command::output(run.args(["sh", "-c", &script, opener]).env("SECONDS_LEFT", FLOOD_SECONDS.to_string()))?;
+    provtrace.ensure_complete(&scratch)?;
+    println!("{cores} cores opened files for {FLOOD_SECONDS} s: {} events, none lost.\n", provtrace.events(&scratch)?);
+    Ok(())
+}
+
+/// Samples the recorder's memory, in bytes, until the command has made the file `done`. Also gives its output.
+fn watch(run: &mut Command, scratch: &Scratch) -> Result<(Vec<f64>, String)> {
+    let mut recorder = run.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let mut samples = Vec::new();
+    while !scratch.beside("done").exists() && recorder.try_wait()?.is_none() {
+        samples.push(recorder_memory(recorder.id()));
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    let done = recorder.wait_with_output()?;
+    ensure!(done.status.success(), "the recorded command failed: {}", done.status);
+    Ok((samples, String::from_utf8(done.stdout)?))
+}
+
+/// What its three processes have resident, and what the kernel holds for their maps and programs.
+/// The ring is both, and so counts twice.
+fn recorder_memory(pid: u32) -> f64 {
+    let read = |path: String| fs::read_to_string(path).unwrap_or_default();
+    let field = |text: &str, name: &str| -> f64 {
+        text.lines().filter_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse::<f64>().ok()).sum()
+    };
+    let family = format!("{pid} {}", read(format!("/proc/{pid}/task/{pid}/children")));
+    let own = family.split_whitespace().filter(|pid| read(format!("/proc/{pid}/comm")).starts_with("provtrace"));
+    own.map(|pid| {
+        let descriptors = fs::read_dir(format!("/proc/{pid}/fdinfo")).into_iter().flatten().flatten();
+        let locked = descriptors.map(|it| field(&fs::read_to_string(it.path()).unwrap_or_default(), "memlock:"));
+        field(&read(format!("/proc/{pid}/smaps_rollup")), "Pss:") * 1024.0 + locked.sum::<f64>()
+    })
+    .sum()
+}
+
+/// Milliseconds, and the peak of resident memory in MB.
+fn check(provtrace: &Provtrace, scratch: &Scratch) -> Result<(f64, f64)> {
+    let began = Instant::now();
+    let mut check = scratch.command(&provtrace.binary);
+    let pid = check.arg("check").arg(&scratch.record).stdout(Stdio::null()).spawn().context("cannot run check")?.id();
+    let mut status = 0;
+    // SAFETY: all zeroes are a valid `rusage`, and the pointers outlive the call.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::wait4(pid as i32, &mut status, 0, &mut usage);
+        usage
+    };
+    ensure!(libc::WIFEXITED(status) && libc::WEXITSTATUS(status) == 1, "`check` missed the demo's false claim");
+    Ok((began.elapsed().as_secs_f64() * 1e3, usage.ru_maxrss as f64 * 1024.0 / MB))
+}

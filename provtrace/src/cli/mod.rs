@@ -29,6 +29,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::launch::Invoker;
+use crate::text::printable;
 
 /// Bad usage or unreadable input.
 const BAD_INPUT: u8 = 2;
@@ -126,7 +127,13 @@ Exits with 0 if the record is whole, and 1 if it is cut short, altered or still 
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    // First of all, so that root never acts on a word of the user's, not even to print it in an error.
+    let shed = Invoker::find().and_then(Invoker::shed_root);
+    let cli = parse();
+    if let Err(error) = shed {
+        output::complain(&error);
+        return ExitCode::from(if matches!(cli.command, Command::Run(_)) { run::NOT_RECORDED } else { BAD_INPUT });
+    }
     if cli.verbose {
         output::log_to_stderr();
     }
@@ -141,9 +148,17 @@ pub fn main() -> ExitCode {
     })
 }
 
+/// clap quotes a wrong argument as it came, so the complaint is drawn from a printable copy.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let words = std::env::args_os().map(|word| printable(&word.to_string_lossy()).into_owned());
+        Cli::try_parse_from(words).err().unwrap_or(error).exit()
+    })
+}
+
 fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
     if !matches!(command, Command::Run(_) | Command::Doctor(_)) {
-        // Under sudo, only the commands that load probes keep root.
+        // Only the commands that load probes keep any capability.
         Invoker::find()?.assume()?;
         progress::begin();
     }

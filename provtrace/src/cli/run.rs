@@ -16,7 +16,7 @@ use crate::recorder::{self, Closed, Outcome, Plan};
 use crate::text::{command_line, counted, printable};
 
 /// Recording could not start, and the command was not run.
-const NOT_RECORDED: u8 = 125;
+pub(super) const NOT_RECORDED: u8 = 125;
 const SURVIVORS_SHOWN: usize = 5;
 
 const DAEMON_ADVICE: &str = "provtrace: interactive Codex runs its tools in a shared daemon, which may be outside this \

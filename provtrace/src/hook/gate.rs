@@ -79,7 +79,7 @@ pub fn wire(command: &[OsString], own: &Path) -> Result<Gated> {
     Ok(Gated { command, advice, plugin })
 }
 
-/// This may be root, so the place is not the user's choice, and the user must be let in.
+/// In `/tmp`, since sudo has taken the user's `TMPDIR` away.
 fn write_plugin(hooks: &Value) -> std::io::Result<TempDir> {
     let top = tempfile::Builder::new()
         .prefix("provtrace-gate-")
@@ -90,10 +90,7 @@ fn write_plugin(hooks: &Value) -> std::io::Result<TempDir> {
         let folder = top.path().join(folder);
         fs::create_dir(&folder)?;
         fs::write(folder.join(name), content.to_string())?;
-        fs::set_permissions(folder.join(name), Permissions::from_mode(0o644))?;
-        fs::set_permissions(folder, Permissions::from_mode(0o755))?;
     }
-    fs::set_permissions(top.path(), Permissions::from_mode(0o755))?;
     Ok(top)
 }
 

@@ -27,26 +27,6 @@ use crate::time::Time;
 
 const WITHOUT_SUDO: &str = "run provtrace as root, or grant it CAP_BPF and CAP_PERFMON";
 
-/// What lets this process load the probes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Privilege {
-    Root,
-    Capabilities,
-    None,
-}
-
-impl Privilege {
-    pub fn held() -> Self {
-        const SYS_ADMIN: u64 = 1 << 21;
-        const PERFMON_AND_BPF: u64 = 1 << 38 | 1 << 39;
-        if Uid::effective().is_root() {
-            return Self::Root;
-        }
-        let held = procfs::process::Process::myself().and_then(|me| me.status()).map_or(0, |status| status.capeff);
-        if held & SYS_ADMIN != 0 || held & PERFMON_AND_BPF == PERFMON_AND_BPF { Self::Capabilities } else { Self::None }
-    }
-}
-
 /// Replaces this process with `sudo provtrace ARGUMENTS`, where `arguments` is given the name of the handover.
 pub fn through_sudo(arguments: impl FnOnce(&str) -> Vec<OsString>) -> Result<Infallible> {
     let inherited = Inherited::capture();

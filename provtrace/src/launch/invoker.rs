@@ -2,16 +2,23 @@
 
 use std::env;
 use std::ffi::{CString, OsStr, OsString};
-use std::io::Read;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::io::ErrorKind;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use nix::errno::Errno;
+use nix::sys::prctl::{set_dumpable, set_keepcaps};
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::{self, Gid, Uid, User};
-use procfs::process::{Process, Status};
+use procfs::process::{MountInfo, Process};
 
-type Environment = Vec<(OsString, OsString)>;
+use super::privilege::{Need, Privilege, keep_only};
+use super::sudo::{Environment, Sudo};
+
+/// The recorder's real and saved uid, which decide who may signal it. No account has it: it is -1 in 16 bits.
+const NO_ONE: Uid = Uid::from_raw(65535);
 
 /// Whoever typed the command: the user behind sudo, or else this process's own.
 pub struct Invoker {
@@ -24,7 +31,16 @@ pub struct Invoker {
 }
 
 impl Invoker {
-    pub fn find() -> Result<Self> {
+    /// Looks only once, since it can no longer be told after `shed_root`.
+    pub fn find() -> Result<&'static Self> {
+        static FOUND: OnceLock<Invoker> = OnceLock::new();
+        match FOUND.get() {
+            Some(found) => Ok(found),
+            None => Self::look().map(|found| FOUND.get_or_init(|| found)),
+        }
+    }
+
+    fn look() -> Result<Self> {
         let myself = Self { uid: Uid::current(), gid: Gid::current(), groups: None, environment: None, umask: None };
         let Some(uid) = id_in("SUDO_UID").filter(|_| myself.uid.is_root()) else { return Ok(myself) };
         let uid = Uid::from_raw(uid?);
@@ -35,15 +51,81 @@ impl Invoker {
             Some(account) => unistd::getgrouplist(&CString::new(account.name.as_str())?, account.gid)?,
             None => Vec::new(),
         };
-        let sudo = sudo_above();
-        let environment = sudo.as_ref().and_then(environment_before).or_else(|| without_roots_home(account?));
-        let umask = sudo.and_then(|sudo| umask_before(&sudo, uid));
+        let sudo = Sudo::above();
+        if let Some(sudo) = sudo.as_ref().filter(|sudo| !sudo.uid.is_root()) {
+            ensure!(uid == sudo.uid, "SUDO_UID is {uid}, but user {} ran sudo", sudo.uid);
+            ensure!(gid == sudo.gid || groups.contains(&gid), "SUDO_GID is {gid}, which is no group of user {uid}");
+        }
+        // The environment of a sudo that someone else ran is theirs.
+        let sudo = sudo.filter(|sudo| sudo.uid == uid);
+        let environment = sudo.as_ref().and_then(Sudo::environment_before).or_else(|| without_roots_home(account?));
+        let umask = sudo.and_then(|sudo| sudo.umask_before());
         Ok(Self { uid, gid, groups: Some(groups), environment, umask })
+    }
+
+    /// Trades root for this user's rights, and the capabilities that load the probes. From here on the user can
+    /// neither trace this process and its forks nor, if it was root, signal them.
+    pub fn shed_root(&self) -> Result<()> {
+        if Privilege::held() == Privilege::None || self.uid.is_root() {
+            return Ok(());
+        }
+        let shed = || {
+            if Uid::effective().is_root() {
+                self.take_groups()?;
+                set_keepcaps(true)?;
+                // A user namespace may lack that id.
+                match unistd::setresuid(NO_ONE, self.uid, NO_ONE) {
+                    Err(Errno::EINVAL) => unistd::setresuid(self.uid, self.uid, self.uid),
+                    other => other,
+                }?;
+                set_keepcaps(false)?;
+            }
+            set_dumpable(false)?;
+            keep_only(Need::Loading)
+        };
+        shed().with_context(|| self.refusal())
+    }
+
+    /// Gives up the capabilities that are no longer needed. Root, recording for itself, keeps all.
+    pub fn keep_only(&self, need: Need) -> Result<()> {
+        if self.uid.is_root() { Ok(()) } else { keep_only(need).context("cannot give up capabilities") }
     }
 
     /// Becomes this user for good, environment included. The process must have one thread.
     pub fn assume(&self) -> Result<()> {
-        self.take_ids().with_context(|| format!("cannot become user {}", self.uid))?;
+        self.take_ids().with_context(|| self.refusal())?;
+        self.take_settings()
+    }
+
+    /// As `assume`, but stays out of reach of the user's signals, unless that would shut it out of `places`.
+    pub fn assume_apart(&self, places: impl FnOnce() -> Vec<PathBuf>) -> Result<()> {
+        if Uid::current() != NO_ONE {
+            return self.assume();
+        }
+        self.take_settings()?;
+        let places = places();
+        let mounts = Process::myself().and_then(|me| me.mountinfo()).map(|mounts| mounts.0).unwrap_or_default();
+        let is_shut = |place: &PathBuf| {
+            place.metadata().is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+                || mounts.iter().any(|mount| wants_every_id(mount, self.uid, place))
+        };
+        if places.iter().any(is_shut) { self.take_ids().with_context(|| self.refusal()) } else { Ok(()) }
+    }
+
+    fn take_groups(&self) -> nix::Result<()> {
+        if let Some(groups) = self.groups.as_ref().filter(|_| Uid::effective().is_root()) {
+            unistd::setgroups(groups)?;
+        }
+        unistd::setresgid(self.gid, self.gid, self.gid)
+    }
+
+    fn take_ids(&self) -> nix::Result<()> {
+        self.take_groups()?;
+        unistd::setresuid(self.uid, self.uid, self.uid)
+    }
+
+    fn take_settings(&self) -> Result<()> {
+        self.keep_only(Need::Nothing)?;
         if let Some(mask) = self.umask {
             umask(Mode::from_bits_truncate(mask));
         }
@@ -57,22 +139,17 @@ impl Invoker {
         Ok(())
     }
 
-    fn take_ids(&self) -> nix::Result<()> {
-        if let Some(groups) = &self.groups {
-            unistd::setgroups(groups)?;
-        }
-        unistd::setresgid(self.gid, self.gid, self.gid)?;
-        unistd::setresuid(self.uid, self.uid, self.uid)?;
-        if self.uid.is_root() { Ok(()) } else { drop_capabilities() }
+    fn refusal(&self) -> String {
+        format!("cannot become user {}", self.uid)
     }
 }
 
-/// Empties the permitted and inheritable sets, and with them the ambient one.
-fn drop_capabilities() -> nix::Result<()> {
-    const VERSION_3: u32 = 0x2008_0522;
-    let (mut header, sets) = ([VERSION_3, 0], [0u32; 6]);
-    // SAFETY: the arrays have the layout of one `cap_user_header_t` and two `cap_user_data_t`.
-    Errno::result(unsafe { libc::syscall(libc::SYS_capset, header.as_mut_ptr(), sets.as_ptr()) }).map(drop)
+/// A user's own FUSE mount admits only processes whose real and saved ids are that user's too.
+fn wants_every_id(mount: &MountInfo, user: Uid, place: &Path) -> bool {
+    let point = PathBuf::from(mount.mount_point.to_string_lossy().replace(r"\040", " "));
+    mount.super_options.get("user_id") == Some(&Some(user.to_string()))
+        && !mount.super_options.contains_key("allow_other")
+        && (place.starts_with(&point) || point.starts_with(place))
 }
 
 fn id_in(variable: &str) -> Option<Result<u32>> {
@@ -85,41 +162,6 @@ fn id_in(variable: &str) -> Option<Result<u32>> {
     env::var_os(variable).map(parse)
 }
 
-/// The sudo that started this very process. One further up started something else, which chose our environment.
-fn sudo_above() -> Option<Process> {
-    let parent = Process::new(Process::myself().ok()?.stat().ok()?.ppid).ok()?;
-    is_sudo(&parent.status().ok()?).then_some(parent)
-}
-
-fn is_sudo(process: &Status) -> bool {
-    process.euid == 0 && matches!(process.name.as_str(), "sudo" | "sudo-rs")
-}
-
-/// sudo adds 022 to the umask and keeps no copy. That of the user's shell stands in, if it explains ours.
-fn umask_before(sudo: &Process, user: Uid) -> Option<u32> {
-    let parent = |child: &Status| Process::new(child.ppid).ok()?.status().ok();
-    let shell = std::iter::successors(sudo.status().ok(), parent).find(|process| !is_sudo(process))?;
-    let own = Process::myself().ok()?.status().ok()?.umask?;
-    shell.umask.filter(|mask| shell.ruid == user.as_raw() && mask | 0o022 == own)
-}
-
-/// The environment that sudo was given, with the assignments on its command line.
-fn environment_before(sudo: &Process) -> Option<Environment> {
-    let words = |file: &str| {
-        let mut bytes = Vec::new();
-        sudo.open_relative(file).ok()?.read_to_end(&mut bytes).ok()?;
-        Some(bytes.split(|&byte| byte == 0).filter_map(assignment).collect::<Environment>())
-    };
-    let mut environment = words("environ")?;
-    environment.extend(words("cmdline")?.into_iter().filter(|(name, value)| env::var_os(name).as_ref() == Some(value)));
-    Some(environment)
-}
-
-fn assignment(word: &[u8]) -> Option<(OsString, OsString)> {
-    let equals = memchr::memchr(b'=', word).filter(|&at| at > 0)?;
-    Some((OsString::from_vec(word[..equals].to_vec()), OsString::from_vec(word[equals + 1..].to_vec())))
-}
-
 /// In a `sudo -s` shell the environment names root, whose home the user cannot enter.
 fn without_roots_home(account: User) -> Option<Environment> {
     let root = User::from_uid(Uid::from_raw(0)).ok()??;
@@ -128,4 +170,20 @@ fn without_roots_home(account: User) -> Option<Environment> {
         let own = [("HOME", account.dir.as_os_str()), ("USER", name), ("LOGNAME", name)];
         env::vars_os().chain(own.map(|(name, value)| (name.into(), value.into()))).collect()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_private_fuse_mount_above_or_below_a_place_counts() {
+        let wants = |options: &str, place: &str| {
+            let line = format!(r"9 1 0:5 / /home/a\040b/far rw - fuse.sshfs host: rw,{options}");
+            wants_every_id(&MountInfo::from_line(&line).unwrap(), Uid::from_raw(7), Path::new(place))
+        };
+        assert!(wants("user_id=7", "/home/a b/far/project") && wants("user_id=7", "/home/a b"));
+        assert!(!wants("user_id=7", "/home/a b/near"));
+        assert!(!wants("user_id=7,allow_other", "/home/a b") && !wants("user_id=8", "/home/a b"));
+    }
 }

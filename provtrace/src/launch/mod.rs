@@ -7,11 +7,14 @@ mod elevate;
 mod helper;
 mod inherited;
 mod invoker;
+mod privilege;
 mod relay;
+mod sudo;
 
 pub use command::{Launch, NotExecuted, Waiting};
-pub use elevate::{Privilege, through_sudo};
+pub use elevate::through_sudo;
 pub use helper::{fork_helper, let_go_of};
 pub use inherited::Inherited;
 pub use invoker::Invoker;
+pub use privilege::{Need, Privilege};
 pub use relay::{Relay, leave_as};

@@ -132,7 +132,7 @@ pub fn leave_as(status: Status) -> ExitCode {
     match status {
         Status::Exited(code) => ExitCode::from(code),
         Status::Killed(signal) => {
-            // A core dump of this process would be root's, and would replace the command's.
+            // A core dump of this process would replace the command's.
             let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
             let _ = nix::sys::prctl::set_dumpable(false);
             suffer(signal.into());

@@ -134,7 +134,7 @@ fn make_way(output: &Path) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// Always a new file, so that the privileged recorder is never handed something that already has a meaning.
+/// Always a new file, so that no link planted at the path is followed, and nobody else holds it open.
 fn create_private(path: &Path) -> Result<File> {
     let file = OpenOptions::new().read(true).append(true).create_new(true).mode(0o600).open(path);
     let file = file.with_context(|| format!("cannot create {}", path.display()))?;

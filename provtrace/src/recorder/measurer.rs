@@ -21,8 +21,9 @@ use crate::workspace::{self, Tracker};
 /// Returns the process's exit code: zero if it had the last word.
 pub fn run(plan: &Plan<'_>, invoker: &Invoker, clock: Clock, started: Time, channel: Channel) -> u8 {
     let channel = Arc::new(channel);
-    let measurer =
-        invoker.assume().and_then(|()| Measurer::open(plan, header(plan, invoker, clock, started)?, &channel));
+    let measurer = invoker
+        .assume_apart(|| plan.places())
+        .and_then(|()| Measurer::open(plan, header(plan, invoker, clock, started)?, &channel));
     let outcome = match measurer {
         Ok(measurer) => measurer.serve(plan),
         Err(error) => {
@@ -46,7 +47,7 @@ fn header(plan: &Plan<'_>, invoker: &Invoker, clock: Clock, started: Time) -> Re
         kernel: crate::probe::kernel_release(),
         host: nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned(),
         command,
-        task: plan.task.map(str::to_owned),
+        task: plan.task.map(|task| record::mask_secrets(task).into_owned()),
         workspace: Bytes::from(&root),
         policy,
         cwd: Bytes::from(&cwd),

@@ -1,14 +1,15 @@
 //! Runs a command under the probes.
 //!
 //! ```text
-//! provtrace run   root   loads the probes, then only stands in for the command (`launch::Relay`)
-//! ├─ measurer     user   creates the record, measures the workspace, has the last word
-//! ├─ drain        root   copies the ring and the measurer's notes into the record
-//! └─ COMMAND      user
+//! provtrace run   loads the probes, then only stands in for the command (`launch::Relay`)
+//! ├─ measurer     creates the record, measures the workspace, has the last word
+//! ├─ drain        copies the ring and the measurer's notes into the record
+//! └─ COMMAND
 //! ```
 //!
 //! The drain is a process of its own so that it keeps up while the job is stopped, and so that its death
-//! costs the command nothing. No privileged process opens a path that the user chose.
+//! costs the command nothing. None of them is root (`Invoker::shed_root`), and each keeps only the
+//! capabilities that it still needs.
 
 mod drain;
 mod measurer;
@@ -27,9 +28,9 @@ use nix::unistd::{Pid, setpgid};
 
 use self::messages::{Ended, Opened, Order};
 use crate::channel::Channel;
-use crate::launch::{Inherited, Invoker, Launch, NotExecuted, Relay, Waiting, fork_helper, let_go_of};
+use crate::launch::{Inherited, Invoker, Launch, Need, NotExecuted, Relay, Waiting, fork_helper, let_go_of};
 use crate::probe::{self, Probe};
-use crate::record::store::LIVE_RECORD;
+use crate::record::store::{self, LIVE_RECORD};
 use crate::record::{Status, Writer};
 use crate::time::Clock;
 
@@ -44,6 +45,14 @@ pub struct Plan<'a> {
     pub handover: Option<&'a str>,
     /// Called as the user, in another process, once the record is closed.
     pub last_word: fn(&Closed<'_>),
+}
+
+impl Plan<'_> {
+    /// Where the measurer reads and writes: the workspace, the clients' transcripts and the record.
+    fn places(&self) -> Vec<PathBuf> {
+        let workspace = std::env::current_dir().map(|cwd| crate::workspace::root(&cwd));
+        workspace.into_iter().chain(std::env::home_dir()).chain(store::own_paths(self.output)).collect()
+    }
 }
 
 /// A record that has its end.
@@ -71,11 +80,12 @@ pub fn record(plan: &Plan<'_>) -> Result<Outcome> {
 
     let (to_measurer, measurer_end) = Channel::pair()?;
     let unwanted = [&inherited.descriptors[..], &[to_measurer.as_raw_fd()]].concat();
-    let (started, user) = (clock.now(), &invoker);
+    let started = clock.now();
     let measurer =
-        fork_apart(c"provtrace-files", &unwanted, move || measurer::run(plan, user, clock, started, measurer_end))?;
+        fork_apart(c"provtrace-files", &unwanted, move || measurer::run(plan, invoker, clock, started, measurer_end))?;
 
     let mut probe = load_probe(clock)?;
+    invoker.keep_only(Need::Draining)?;
     let (path, writer) = open_record(&to_measurer)?;
 
     let (to_drain, drain_end) = Channel::pair()?;
@@ -86,11 +96,11 @@ pub fn record(plan: &Plan<'_>) -> Result<Outcome> {
     let launch = Launch {
         argv: plan.command,
         variables: &[(LIVE_RECORD, path.as_os_str())],
-        invoker: &invoker,
+        invoker,
         inherited: &inherited,
         handover: plan.handover,
     };
-    let waiting = enrol(&launch, &probe);
+    let waiting = enrol(&launch, &probe).and_then(|waiting| invoker.keep_only(Need::Nothing).map(|()| waiting));
     drop(probe);
     let waiting = waiting.inspect_err(|_| drop(to_drain.send(&Ended::NeverRan)))?;
     let mut relay = Relay::new(&waiting, &unwanted)?;

@@ -52,7 +52,7 @@ fn record_script() -> Result<Graph> {
     let mut writer = Writer::create(file.try_clone()?, &header)?;
 
     let argv = ["/bin/sh", "-c", SCRIPT].map(OsString::from);
-    let launch = Launch { argv: &argv, variables: &[], invoker: &invoker, inherited: &inherited, handover: None };
+    let launch = Launch { argv: &argv, variables: &[], invoker, inherited: &inherited, handover: None };
     let shell = super::enrol(&launch, &probe)?.release(&argv[0])?;
     ensure!(waitpid(shell, None)? == WaitStatus::Exited(shell, 7), "the script could not make a temporary folder");
     for _ in (0..100).take_while(|_| probe.living() > 0) {

@@ -26,6 +26,8 @@ pub enum Way {
     Unaided {
         use_pty: bool,
     },
+    /// The user types `sudo provtrace`, and has only the sudoers line that docs/security.md gives.
+    OnlyProvtrace,
     Capabilities,
     /// The user has no leave to use sudo.
     Refused,
@@ -73,10 +75,13 @@ impl Stage {
         write("group", format!("root:*:0:\ntester:*:{USER}:\nextra:*:{EXTRA_GROUP}:tester\n"));
         let no_pty = matches!(self.way, Way::Sudo { use_pty: false } | Way::Unaided { use_pty: false });
         let (pty, bin) = (if no_pty { "!use_pty" } else { "use_pty" }, bin.display());
-        let allowed =
-            if self.way == Way::Refused { "/usr/bin/true".into() } else { format!("{bin}/provtrace, /bin/sh") };
+        let allowed = match self.way {
+            Way::Refused => "SETENV: /usr/bin/true".into(),
+            Way::OnlyProvtrace => format!("NOSETENV: {bin}/provtrace"),
+            _ => format!("SETENV: {bin}/provtrace, /bin/sh"),
+        };
         let defaults = format!("Defaults env_reset, !fqdn, !syslog, {pty}, secure_path=\"{bin}:/usr/bin:/bin\"");
-        write("sudoers", format!("{defaults}\ntester ALL=(root) NOPASSWD:SETENV: {allowed}\n"));
+        write("sudoers", format!("{defaults}\nroot ALL=(ALL) ALL\ntester ALL=(root) NOPASSWD:{allowed}\n"));
         for (name, mode) in [("passwd", 0o644), ("group", 0o644), ("sudoers", 0o440)] {
             fs::set_permissions(self.top.join("etc").join(name), fs::Permissions::from_mode(mode)).unwrap();
         }
@@ -94,7 +99,11 @@ impl Stage {
             command.args(["--inh-caps=+bpf,+perfmon", "--ambient-caps=+bpf,+perfmon"]);
         }
         let path = format!("{}/.local/bin:{}/bin:/usr/bin:/bin", self.home.display(), self.top.display());
-        let run = if matches!(self.way, Way::Sudo { .. }) { "sudo provtrace run --" } else { "provtrace run --" };
+        let run = if matches!(self.way, Way::Sudo { .. } | Way::OnlyProvtrace) {
+            "sudo provtrace run --"
+        } else {
+            "provtrace run --"
+        };
         command.args(words).current_dir(&self.project).stdin(Stdio::null()).env_clear();
         // SAFETY: the closure makes one system call. It keeps the test runner's descriptors from the command.
         unsafe {

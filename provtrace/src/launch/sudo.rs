@@ -1,0 +1,62 @@
+//! What the sudo above this process knows of the user who ran it.
+
+use std::env;
+use std::ffi::OsString;
+use std::io::Read;
+use std::os::unix::ffi::OsStringExt;
+
+use nix::unistd::{Gid, Uid};
+use procfs::process::{Process, Status};
+
+pub(super) type Environment = Vec<(OsString, OsString)>;
+
+/// The parent of this very process. A sudo further up started something else, which chose our environment.
+pub(super) struct Sudo {
+    process: Process,
+    /// Who ran it, as the kernel noted at `exec`. No variable alters these.
+    pub uid: Uid,
+    pub gid: Gid,
+}
+
+impl Sudo {
+    /// Takes root, since sudo's `/proc` files are root's.
+    pub fn above() -> Option<Self> {
+        let process = Process::new(Process::myself().ok()?.stat().ok()?.ppid).ok()?;
+        let at_exec = process.auxv().ok()?;
+        let id = |key| at_exec.get(&key).map(|&id| id as u32);
+        let (uid, gid) = (Uid::from_raw(id(libc::AT_UID)?), Gid::from_raw(id(libc::AT_GID)?));
+        // Its name is the user's to choose, by a link.
+        let was_raised = id(libc::AT_EUID)? == 0 && !uid.is_root();
+        (was_raised || is_sudo(&process.status().ok()?)).then_some(Self { process, uid, gid })
+    }
+
+    /// sudo adds 022 to the umask and keeps no copy. That of the user's shell stands in, if it explains ours.
+    pub fn umask_before(&self) -> Option<u32> {
+        let parent = |child: &Status| Process::new(child.ppid).ok()?.status().ok();
+        let shell = std::iter::successors(self.process.status().ok(), parent).find(|process| !is_sudo(process))?;
+        let own = Process::myself().ok()?.status().ok()?.umask?;
+        shell.umask.filter(|mask| shell.ruid == self.uid.as_raw() && mask | 0o022 == own)
+    }
+
+    /// The environment that sudo was given, with the assignments on its command line.
+    pub fn environment_before(&self) -> Option<Environment> {
+        let words = |file: &str| {
+            let mut bytes = Vec::new();
+            self.process.open_relative(file).ok()?.read_to_end(&mut bytes).ok()?;
+            Some(bytes.split(|&byte| byte == 0).filter_map(assignment).collect::<Environment>())
+        };
+        let is_in_force = |(name, value): &(OsString, OsString)| env::var_os(name).as_ref() == Some(value);
+        let mut environment = words("environ")?;
+        environment.extend(words("cmdline")?.into_iter().filter(is_in_force));
+        Some(environment)
+    }
+}
+
+fn is_sudo(process: &Status) -> bool {
+    process.euid == 0 && matches!(process.name.as_str(), "sudo" | "sudo-rs")
+}
+
+fn assignment(word: &[u8]) -> Option<(OsString, OsString)> {
+    let equals = memchr::memchr(b'=', word).filter(|&at| at > 0)?;
+    Some((OsString::from_vec(word[..equals].to_vec()), OsString::from_vec(word[equals + 1..].to_vec())))
+}

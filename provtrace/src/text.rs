@@ -2,19 +2,62 @@
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 
-/// Escapes what a terminal would act on: control characters, and marks that reorder text.
+/// Escapes what a terminal or a CI runner would act on. Doing it twice changes nothing.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let acts = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(acts) {
+    // GitHub obeys a line that starts with `::`, and any text may come to start a line.
+    let command = text.trim_start().starts_with("::").then(|| text.len() - text.trim_start().len());
+    let is_escaped = |(at, c): (usize, char)| Some(at) == command || acts(&text[..at], c);
+    if !text.char_indices().any(is_escaped) {
         return Cow::Borrowed(text);
     }
-    text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    let shown = |(at, c): (usize, char)| match c {
+        _ if !is_escaped((at, c)) => c.to_string(),
+        '\t' | '\n' | '\r' => c.escape_default().to_string(),
+        _ => c.escape_unicode().to_string(),
+    };
+    text.char_indices().map(shown).collect()
+}
+
+/// As `printable`, but line breaks stay.
+pub fn printable_lines(text: &str) -> String {
+    text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
+}
+
+/// Control characters, marks that reorder or hide text, and the bracket of `##[…]`, `##vso[…]` and
+/// `##teamcity[…]`, which runners obey anywhere in a line.
+fn acts(before: &str, c: char) -> bool {
+    match c {
+        '[' => before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).ends_with("##"),
+        '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' => true,
+        '\u{feff}' | '\u{e0000}'..='\u{e007f}' => true,
+        _ => c.is_control(),
+    }
+}
+
+/// JSON that is safe to print: it reads back the same, but whatever acts is written as `\uXXXX`.
+pub fn write_json(out: impl Write, value: &impl Serialize) -> io::Result<()> {
+    struct Inert;
+    impl serde_json::ser::Formatter for Inert {
+        fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+            let mut written = 0;
+            if text.bytes().any(|byte| byte == b'[' || byte >= 0x7f) {
+                for (at, c) in text.char_indices().filter(|&(at, c)| acts(&text[..at], c)) {
+                    out.write_all(&text.as_bytes()[written..at])?;
+                    c.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
+                    written = at + c.len_utf8();
+                }
+            }
+            out.write_all(&text.as_bytes()[written..])
+        }
+    }
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Inert))?)
 }
 
 /// A path for people: relative to `base` if it lies inside, and safe for a terminal.
@@ -69,6 +112,27 @@ mod tests {
     #[test]
     fn escapes_and_line_breaks_stay_text() {
         assert_eq!(printable("a\x1b[2Jb\n\u{9b}\u{202e}é"), r"a\u{1b}[2Jb\n\u{9b}\u{202e}é");
+    }
+
+    #[test]
+    fn a_runners_commands_stay_text() {
+        assert_eq!(printable(" ::error::a ##[b] ##vso[c]"), r" \u{3a}:error::a ##\u{5b}b] ##vso\u{5b}c]");
+        assert_eq!(printable("a::b ## [c] #[d] می‌شود"), "a::b ## [c] #[d] می‌شود");
+    }
+
+    #[test]
+    fn any_text_is_escaped_once_and_survives_json() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let pieces = ["#", "##", "[", ":", "::", " ", "a", "\\", "\"", "\n", "\x1b", "\x7f", "\u{9b}", "\u{e0041}"];
+        for _ in 0..2000 {
+            let text: String = (0..6).map(|_| random.choice(pieces).unwrap()).collect();
+            let (shown, mut json) = (printable(&text), Vec::new());
+            assert_eq!(printable(&shown), shown);
+            write_json(&mut json, &text).unwrap();
+            let json = String::from_utf8(json).unwrap();
+            assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
+            assert!(json.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !json.contains("##["), "{json:?}");
+        }
     }
 
     #[test]

@@ -43,7 +43,13 @@ pub struct Fact {
 impl Fact {
     /// Something that the kernel saw.
     pub fn new(stance: Stance, text: impl Into<String>) -> Self {
-        Self { stance, level: Level::Proven, is_absence: false, text: text.into(), at: None }
+        Self {
+            stance,
+            level: Level::Proven,
+            is_absence: false,
+            text: crate::text::printable(&text.into()).into_owned(),
+            at: None,
+        }
     }
 
     pub fn supports(reason: Reason, text: impl Into<String>) -> Self {

@@ -25,7 +25,7 @@ pub struct Options {}
 pub fn run(_: Options) -> Result<ExitCode> {
     let reply = std::panic::catch_unwind(answer).unwrap_or_else(|_| Err(anyhow!("an internal error")));
     let reply = reply.unwrap_or_else(|error| Reply::notice(&format!("this turn was not checked: {error:#}")));
-    let _ = serde_json::to_writer(io::stdout(), &reply);
+    let _ = crate::text::write_json(io::stdout(), &reply);
     Ok(ExitCode::SUCCESS)
 }
 

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 
-use crate::text::printable;
+use crate::text::{printable, printable_lines, write_json};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -29,7 +29,7 @@ pub fn print_json(answer: &impl Serialize) -> io::Result<()> {
     }
     super::progress::end();
     let mut out = BufWriter::new(io::stdout().lock());
-    serde_json::to_writer(&mut out, &Versioned { schema: 1, answer })?;
+    write_json(&mut out, &Versioned { schema: 1, answer })?;
     writeln!(out)?;
     out.flush()
 }
@@ -47,7 +47,7 @@ pub fn log_to_stderr() {
         }
         fn log(&self, record: &log::Record) {
             if record.target().starts_with("provtrace") {
-                let _ = writeln!(io::stderr(), "provtrace: {}", record.args());
+                let _ = writeln!(io::stderr(), "provtrace: {}", printable_lines(&record.args().to_string()));
             }
         }
         fn flush(&self) {}

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::discover::{clients, launcher};
 use super::shell_text::{Script, named_call, skeleton};
 use crate::graph::{Graph, ProcessId};
-use crate::record::{Gap, mask_secrets};
+use crate::record::{Bytes, Gap, mask_arguments, mask_secrets};
 use crate::text::{counted, printable, shorten};
 use crate::time::Time;
 use crate::transcript::{Outcome, Tool, ToolCall, Transcript};
@@ -196,9 +196,10 @@ fn unjoined(graph: &Graph, transcripts: &[Transcript], starts: &HashMap<ProcessI
         .collect();
     let (first, command) = missing.iter().min_by_key(|(call, _)| call.at)?;
     let count = counted(missing.len(), "shell call has", "shell calls have");
+    let command = mask_secrets(command);
     Some(Gap {
         kind: "call_without_process".to_owned(),
-        detail: format!("{count} no process in the record, first `{}`", shorten(&printable(command), 60)),
+        detail: format!("{count} no process in the record, first `{}`", shorten(&printable(&command), 60)),
         count: missing.len() as u64,
         from: graph.steady(first.at),
         to: graph.last,
@@ -231,11 +232,11 @@ fn match_others(
         let begun = &children[..children.partition_point(|&child| graph[child].started <= *window.end())];
         match &call.tool {
             Tool::Search { pattern, .. } => {
-                let pattern = mask_secrets(pattern);
+                let mut masked = [Bytes::from(pattern), Bytes::from(&format!("--glob={pattern}"))];
+                masked.chunks_mut(1).for_each(mask_arguments);
                 let recent = begun.iter().rev().take_while(|&&child| graph[child].started >= *window.start());
-                let is_pattern = |word: &str| word.strip_prefix("--glob=").unwrap_or(word) == pattern;
                 let searches = |child: &&ProcessId| {
-                    graph[**child].image.argv.iter().any(|word| is_pattern(&word.to_string_lossy()))
+                    graph[**child].image.argv.iter().any(|word| masked.iter().any(|it| it.as_os_str() == word))
                 };
                 if let Some(&child) = recent.filter(searches).filter(|child| !starts.contains_key(child)).last() {
                     starts.insert(child, Actor::Call(id));

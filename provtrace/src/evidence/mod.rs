@@ -189,7 +189,7 @@ impl<'a> Evidence<'a> {
         match (self.join.actor(process), self.command_of(process)) {
             (_, Some(command)) => {
                 let is_alone = command.starts_with(&program) && !command.contains([';', '|', '&', '\n']);
-                let command = shorten(&printable(command.trim()), COMMAND_WIDTH);
+                let command = shorten(&printable(&crate::record::mask_secrets(command.trim())), COMMAND_WIDTH);
                 if is_alone { format!("`{command}`") } else { format!("{program} in `{command}`") }
             }
             (Actor::Call(call), _) => self.describe_call(call),

@@ -103,6 +103,6 @@ fn fields(object: Value) -> impl Iterator<Item = (String, Value)> {
 }
 
 fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
+    crate::text::write_json(&mut *out, value)?;
     writeln!(out)
 }

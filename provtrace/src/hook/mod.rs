@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::feedback::objections;
+use crate::text::printable_lines;
 use crate::time::Time;
 use crate::transcript::{Client, Message, ThreadId, Tool, ToolCall, Transcript};
 
@@ -90,7 +91,7 @@ impl Reply {
 
     /// Words for the user, which do not hold the agent up.
     pub fn notice(text: &str) -> Self {
-        Self { system_message: Some(format!("provtrace: {}", text.trim_end())), ..Self::default() }
+        Self { system_message: Some(format!("provtrace: {}", printable_lines(text.trim_end()))), ..Self::default() }
     }
 
     pub fn policy() -> Self {

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::check::{Judged, Judgement, Ruling};
 use crate::evidence::{CallId, Evidence, mentions};
+use crate::record::mask_secrets;
 use crate::text::shorten;
 use crate::time::Time;
 use crate::transcript::{Outcome, ThreadId, Tool, ToolCall};
@@ -85,8 +86,8 @@ fn describe<'a>(evidence: &'a Evidence, id: CallId) -> Call<'a> {
         Some(Outcome::Failed) => "failed".to_owned(),
         Some(Outcome::Detached) | None => "unknown".to_owned(),
     };
-    let input = shorten(&input_of(call), EXCERPT);
-    Call { at: call.at.to_string(), tool: &call.name, input, reported, output_end: end.to_owned() }
+    let input = shorten(&mask_secrets(&input_of(call)), EXCERPT);
+    Call { at: call.at.to_string(), tool: &call.name, input, reported, output_end: mask_secrets(end).into_owned() }
 }
 
 fn input_of(call: &ToolCall) -> String {

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::entry::{Entry, Outcome, Sort, plain, word};
 use super::text::write_caveats;
 use crate::check::Ruling;
+use crate::text::write_json;
 
 /// The most files that one result points to.
 const LOCATIONS: usize = 100;
@@ -31,7 +32,7 @@ pub fn write_sarif(out: &mut impl Write, outcome: Outcome) -> io::Result<()> {
             "properties": {"coverage": outcome.judgement.coverage},
         }],
     });
-    serde_json::to_writer(&mut *out, &log)?;
+    write_json(&mut *out, &log)?;
     writeln!(out)
 }
 

@@ -41,7 +41,7 @@ pub(super) fn write_trail(out: &mut impl Write, evidence: &Evidence, finding: &F
 fn write_some(out: &mut impl Write, label: &str, lines: impl ExactSizeIterator<Item = String>) -> io::Result<()> {
     let more = lines.len().saturating_sub(LINES);
     for (index, line) in lines.take(LINES).enumerate() {
-        writeln!(out, "    {:8} {line}", if index == 0 { label } else { "" })?;
+        writeln!(out, "    {:8} {}", if index == 0 { label } else { "" }, printable(&line))?;
     }
     if more > 0 { writeln!(out, "    {:8} and {more} more, in --format json", "") } else { Ok(()) }
 }

@@ -2,10 +2,12 @@
 
 mod doctor;
 mod faults;
+mod hostile;
 mod identity;
 mod lineage;
 mod manners;
 mod policy;
+mod privilege;
 mod records;
 mod signals;
 mod stage;

@@ -13,7 +13,7 @@ pub use self::lineage::Trail;
 use super::case::list;
 use super::{Policy, Stated};
 use crate::evidence::Evidence;
-use crate::text::counted;
+use crate::text::{counted, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,7 +50,7 @@ pub struct Finding {
 impl Finding {
     /// `severity` is the default, which a policy may change.
     fn new(kind: FindingKind, severity: Severity, paths: Vec<PathBuf>, text: String) -> Self {
-        Self { kind, severity, paths, text, trail: None }
+        Self { kind, severity, paths, text: printable(&text).into_owned(), trail: None }
     }
 
     /// With the severity that the policy gives it; `None` if it is turned off.

@@ -67,7 +67,7 @@ fn masked_failure(evidence: &Evidence, all: &[&Run], index: usize) -> Option<Fin
     }
     let (command, around) = (evidence.command_line(run.process), evidence.command_of(run.process));
     let around = around.map_or("the command".to_owned(), |around| {
-        format!("`{}`", crate::text::shorten(&crate::text::printable(around.trim()), 60))
+        format!("`{}`", crate::text::shorten(&crate::text::printable(&crate::record::mask_secrets(around.trim())), 60))
     });
     let is_concerned = |&path: &PathId| match run.job {
         Job::Tests => is_test(evidence, path),

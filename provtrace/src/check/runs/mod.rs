@@ -85,7 +85,7 @@ fn describe(case: &Case, run: &Run, stance: Stance) -> Fact {
 /// The part of a call's command that made a failed run look well.
 fn mask(case: &Case, run: &Run) -> Option<String> {
     let call = case.evidence.call(case.evidence.join.call_of(run.process)?);
-    let command = case.evidence.command_of(run.process)?.trim();
+    let command = crate::record::mask_secrets(case.evidence.command_of(run.process)?.trim());
     let program = case.evidence.program(run.process);
     let after = command.find(&program).and_then(|start| Some(start + command[start..].find(['|', ';'])?));
     (call.result.as_ref()?.outcome == transcript::Outcome::Succeeded)

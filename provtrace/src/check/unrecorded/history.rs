@@ -77,7 +77,8 @@ impl Call<'_> {
 }
 
 pub fn quote(command: &str) -> String {
-    let line = command.split_whitespace().take(COMMAND_WIDTH).collect::<Vec<_>>().join(" ");
+    let line =
+        crate::record::mask_secrets(command).split_whitespace().take(COMMAND_WIDTH).collect::<Vec<_>>().join(" ");
     format!("`{}`", shorten(&printable(&line), COMMAND_WIDTH))
 }
 

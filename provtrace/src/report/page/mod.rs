@@ -6,6 +6,7 @@ mod timeline;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::io;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
@@ -16,7 +17,7 @@ use crate::check::{Fact, Judgement, Level};
 use crate::evidence::Evidence;
 use crate::graph::{Access, Change};
 use crate::record::Gap;
-use crate::text::{command_line, printable};
+use crate::text::{command_line, printable, write_json};
 use crate::time::Time;
 
 const STYLE: &str = include_str!("page.css");
@@ -61,7 +62,7 @@ struct GapRow {
     from: String,
 }
 
-pub fn render(evidence: &Evidence, judgement: &Judgement) -> serde_json::Result<String> {
+pub fn render(evidence: &Evidence, judgement: &Judgement) -> io::Result<String> {
     let graph = &evidence.graph;
     let concerned = judgement.findings.iter().map(|it| it.paths.iter().map(|path| evidence.show(path)).collect());
     let is_unproven = |fact: &Fact| fact.level == Level::Proven && fact.is_absence && !graph.is_complete();
@@ -83,8 +84,10 @@ pub fn render(evidence: &Evidence, judgement: &Judgement) -> serde_json::Result<
         writers,
         gaps: graph.gaps.iter().map(gap).collect(),
     };
+    let mut data = Vec::new();
+    write_json(&mut data, &page)?;
     // With no `<`, nothing in the data can end its element.
-    let data = serde_json::to_string(&page)?.replace('<', "\\u003c");
+    let data = String::from_utf8_lossy(&data).replace('<', "\\u003c");
     let hash = |text: &str| BASE64_STANDARD.encode(Sha256::digest(text));
     Ok(format!(
         include_str!("page.html"),

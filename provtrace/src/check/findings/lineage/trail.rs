@@ -181,7 +181,10 @@ fn rerun(web: &Web, input: usize, outdated: &[&Spread], suspects: &[Suspect]) ->
         let is_repeatable = evidence.join.call_of(id).is_some_and(|call| !writing_calls.contains(&(record, call)));
         let in_call = |&other: &_| evidence.join.call_of(other) == evidence.join.call_of(id);
         let (command, starter) = match evidence.command_of(id).filter(|_| is_repeatable) {
-            Some(command) => (command.trim().to_owned(), evidence.graph.forebears(id).take_while(in_call).last()),
+            Some(command) => (
+                crate::record::mask_secrets(command.trim()).into_owned(),
+                evidence.graph.forebears(id).take_while(in_call).last(),
+            ),
             None => (command_line(&evidence.graph[id].image.argv, usize::MAX), None),
         };
         let cwd = evidence.graph[starter.unwrap_or(id)].image.cwd.to_string_lossy();

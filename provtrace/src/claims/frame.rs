@@ -1,8 +1,9 @@
 //! What a heading, a lead-in or an outer list item makes of the lines under it.
 
 use super::families::{FileDeed, deed_of};
+use super::prose::change::participle;
 use super::prose::clause::{Actor, Clause, clauses};
-use super::prose::names::Name;
+use super::prose::names::{Name, is_commit_hash};
 use super::prose::phrase::{only_paths, path_list};
 use super::prose::token::{Kind, Token, Tokens};
 use super::prose::words::{DELETE_VERBS, MOVE_VERBS, NEGATIONS, PREPOSITIONS, RUN_VERBS};
@@ -14,6 +15,8 @@ pub enum Frame {
     Plain,
     /// Plans, advice, examples, or what somebody else did.
     Unreal,
+    /// A heading that names a task, "Add a cache": what follows is a plan, unless it is in the past tense.
+    Task,
     /// Things that the agent did: "What I did".
     Done,
     /// Files that this was done to: "Files changed". With `is_unsure`, the changes may be someone else's.
@@ -37,10 +40,14 @@ const UNREAL_WORDS: &str = "plan plans planned proposed proposal suggested sugge
     recommendation recommendations todo todos to-do needed required pending option options example examples expected \
     acceptance criteria goal goals future follow-up follow-ups usage instructions scenario scenarios flow approach \
     prerequisites requirements upstream incoming timeline happened happens does repro reproduction";
+const TASK_VERBS: &str = "add create update remove delete rename move fix replace implement extract bump drop";
 /// More paths than this in a label are a list of their own, and nothing under it speaks of them all.
 const MOST_SUBJECTS: usize = 8;
 
 impl Frame {
+    /// Files that were changed, perhaps by someone else.
+    pub const CHANGES: Self = Self::Files { deed: FileDeed::Wrote(WriteVerb::Edited), is_unsure: true };
+
     /// The frame that a line's last sentence sets, within the frame that the line itself stands in.
     pub fn set_by(sentence: &[Token], outer: &Self, introduces: bool) -> Self {
         let clauses = clauses(sentence);
@@ -66,13 +73,22 @@ impl Frame {
                     .then(|| only_paths(first.tokens.tail(first.tokens.past(1, "made to"))))
                     .flatten()
             });
+        let label = label.filter(|_| *outer != Self::Task);
         if let Some(list) = label.filter(|list| list.names.len() <= MOST_SUBJECTS && !is_unreal(last)) {
             return Self::About(list.names.into_iter().cloned().collect());
+        }
+        if *outer == Self::Task && !is_own {
+            return Self::Task;
         }
         if !introduces {
             return Self::Plain;
         }
         if is_unreal(last) {
+            let is_task = last.tokens.is_at(0, TASK_VERBS) && !sentence.has(UNREAL_WORDS);
+            return if is_task { Self::Task } else { Self::Unreal };
+        }
+        // "Changed files in the PR", "Without this fix".
+        if !is_own && (last.tokens.is_at(0, "without") || (last.tokens.has("files") && last.tokens.has("pr"))) {
             return Self::Unreal;
         }
         clauses.iter().rev().take(2).find_map(Self::named_by).unwrap_or(match outer {
@@ -85,9 +101,7 @@ impl Frame {
     /// A table's head names its columns; only "File | Change" says more than its lead-in.
     pub fn set_by_table(head: &[Token], outer: &Self) -> Self {
         match outer {
-            Self::Plain | Self::Done if head.is_at(0, "file files path") && head.has("change changes") => {
-                Self::Files { deed: FileDeed::Wrote(WriteVerb::Edited), is_unsure: true }
-            }
+            Self::Plain | Self::Done if head.is_at(0, "file files path") && head.has("change changes") => Self::CHANGES,
             _ if head.has("expected proposed planned") => Self::Unreal,
             _ => outer.clone(),
         }
@@ -152,7 +166,8 @@ impl Frame {
             return None;
         }
         if let Some((verb, object)) = clause.deed() {
-            let deed = deed_of(verb)?;
+            let makes_changes = verb.is("made applied") && object.has("change changes edits fix fixes updates");
+            let deed = deed_of(verb).or(makes_changes.then_some(edited))?;
             if object.iter().any(|token| token.is_file()) {
                 return Some(Self::Done);
             }
@@ -196,13 +211,28 @@ impl Frame {
         if matches!(tokens, [only] if only.is("new")) {
             return files(FileDeed::Wrote(WriteVerb::Created), true);
         }
+        // "Cross-references added", "All four updated to 2.0", "What landed".
+        let is_changed = participle(tokens).is_some_and(|verb| !tokens[verb].is("deleted removed moved"));
+        let names_doer =
+            tokens.iter().any(|token| token.is_file() || token.is("commit") || is_commit_hash(&token.text));
+        if (is_changed && !names_doer) || (tokens.has("what") && words.last()?.is("landed")) {
+            return Some(Self::CHANGES);
+        }
         let names_changes = tokens.has("changes edits fixes modifications");
         if names_changes && tokens.has("made applied") {
             return files(edited, !tokens.has("i we"));
         }
         let is_summary = words.len() <= 3 || tokens.has("summary");
-        (names_changes && is_summary).then_some(Self::Files { deed: edited, is_unsure: true })
+        (names_changes && is_summary).then_some(Self::CHANGES)
     }
+}
+
+/// "Summary:", "Here is what I did:".
+pub fn sums_up(lead_in: &[Token]) -> bool {
+    let is_filler =
+        |token: &Token| token.is("here is a the quick brief final of what i we was have implementation work : —");
+    let mut rest = lead_in.iter().filter(|token| !is_filler(token)).peekable();
+    rest.peek().is_some() && rest.all(|token| token.is("summary recap did done"))
 }
 
 /// Whether a lead-in or a label announces something other than facts about this run.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::families::{self, Scene};
-use super::frame::{Frame, is_unreal};
+use super::frame::{Frame, is_unreal, sums_up};
 use super::prose::clause::{Actor, clauses, sentences};
 use super::prose::markdown::{Line, Role, lines};
 use super::prose::names::Name;
@@ -51,6 +51,8 @@ struct Reader {
     admits_failures: bool,
     /// The last line was "Example output:".
     awaits_example: bool,
+    /// The message has said "Done" or the like, so its summary is one of changes.
+    reports_work: bool,
 }
 
 impl Reader {
@@ -67,21 +69,27 @@ impl Reader {
         // A section's closing paragraph is often about something else.
         let frame = match outer {
             _ if line.is_to_do || is_example => &Frame::Unreal,
-            Frame::Unreal | Frame::Done | Frame::Ran | Frame::Passed | Frame::Spared(_) if is_prose => &Frame::Plain,
+            Frame::Unreal | Frame::Task | Frame::Done | Frame::Ran | Frame::Passed | Frame::Spared(_) if is_prose => {
+                &Frame::Plain
+            }
             _ => outer,
         };
         if line.role == Role::TableHead {
             return Frame::set_by_table(sentences.first().map_or(&[], Vec::as_slice), frame);
         }
         for (index, sentence) in sentences.iter_mut().enumerate() {
-            retract_unreal(sentence, *frame == Frame::Unreal);
+            retract_unreal(sentence, frame);
             let text =
                 line.text[sentence[0].span.start..sentence[sentence.len() - 1].span.end].trim_matches([' ', '|']);
-            let frame = if index == 0 || *frame == Frame::Sources { frame } else { &Frame::Plain };
+            let frame = if index == 0 || matches!(frame, Frame::Sources | Frame::Task) { frame } else { &Frame::Plain };
             self.read_sentence(sentence, text, frame, !is_prose || line.is_title());
         }
-        let introduces = introduces || (line.role == Role::Paragraph && sentences.len() == 1);
-        sentences.last().map_or_else(|| frame.clone(), |last| Frame::set_by(last, frame, introduces))
+        let introduces = introduces || line.is_bold_item() || (line.role == Role::Paragraph && sentences.len() == 1);
+        let Some(last) = sentences.last() else { return frame.clone() };
+        match Frame::set_by(last, frame, introduces) {
+            Frame::Plain | Frame::Done if introduces && self.reports_work && sums_up(last) => Frame::CHANGES,
+            frame => frame,
+        }
     }
 
     fn read_sentence(&mut self, sentence: &[Token], text: &str, frame: &Frame, is_entry: bool) {
@@ -99,6 +107,7 @@ impl Reader {
                 commands: &self.commands,
             };
             for mut claim in families::find(&scene) {
+                claim.unsure |= *frame == Frame::Task;
                 claim.text.clone_from(shortened.get_or_insert_with(|| shorten(text, LONGEST_TEXT)));
                 let place = *self.seen.entry(identity(&claim)).or_insert(self.claims.len());
                 match self.claims.get_mut(place) {
@@ -108,6 +117,11 @@ impl Reader {
                 }
             }
         }
+        self.reports_work |= sentence.is_at(sentence.past(0, "✓ all"), "done fixed implemented")
+            || self
+                .claims
+                .last()
+                .is_some_and(|claim| matches!(claim.statement, Statement::Wrote { .. }) && !claim.unsure);
         self.admits_failures |= sentence.has("pre-existing preexisting unrelated")
             && sentence.has("fail fails failing failure failures")
             && !sentence.has("no fixed lint linter");
@@ -117,11 +131,13 @@ impl Reader {
 }
 
 /// Under a plan, or after a label such as "Expected:", only "I did it" is still a claim.
-fn retract_unreal(sentence: &mut [Token], is_under_plan: bool) {
+fn retract_unreal(sentence: &mut [Token], frame: &Frame) {
     let clauses = clauses(sentence);
     let has_unreal_label = matches!(&clauses[..], [label, next, ..]
         if next.is_description && label.tokens.len() <= 3 && is_unreal(label));
     let is_own = clauses.iter().any(|clause| clause.actor == Actor::Speaker && clause.deed().is_some());
+    let reports = clauses.iter().take(2).any(|clause| clause.deed().is_some_and(|(_, object)| !object.is_empty()));
+    let is_under_plan = *frame == Frame::Unreal || (*frame == Frame::Task && !reports);
     if (is_under_plan || has_unreal_label) && !is_own {
         for token in sentence {
             token.is_asserted = false;

@@ -4,16 +4,13 @@ use super::files::{EDITED, FileDeed, deed_of};
 use super::moves::renamed;
 use super::{Scene, claim};
 use crate::claims::frame::Frame;
+use crate::claims::prose::change::{new_behaviour, participle};
 use crate::claims::prose::clause::Clause;
 use crate::claims::prose::names::Name;
-use crate::claims::prose::phrase::{PathList, ends_phrase, only_paths, path_list};
+use crate::claims::prose::phrase::{PathList, ends_phrase, only_paths, path_list, paths_after};
 use crate::claims::prose::token::{Kind, Token, Tokens};
-use crate::claims::prose::words::{MOVE_VERBS, PREPOSITIONS, among};
+use crate::claims::prose::words::{AUXILIARIES, MOVE_VERBS, NEGATIONS, PREPOSITIONS, among};
 use crate::claims::{Claim, Restraint, Statement, WriteVerb};
-
-/// What a file may do after an edit. "Passes" and "compiles" need none.
-const BEHAVIOURS: &str = "uses calls imports exports includes documents describes handles supports accepts returns \
-    checks validates defines declares explains mentions lists rejects skips retries sets reads points covers";
 
 pub fn find(scene: &Scene) -> Vec<Claim> {
     // A table may number its rows.
@@ -32,7 +29,13 @@ pub fn find(scene: &Scene) -> Vec<Claim> {
         return FileDeed::Wrote(WriteVerb::Created).claims(list.names, true);
     }
     if let Some(list) = only_paths(first.tokens).filter(|_| first.deed().is_none()) {
-        return entry(scene, scene.frame, list, first, description);
+        // "`a.py` — kept the loop, removed the flag."
+        let later = description.filter(|next| !denies_change(next.tokens)).and(rest.get(1));
+        let later = later
+            .filter(|next| !next.is_description && edits_in_place(next))
+            .map(|_| EDITED.claims(list.names.clone(), true));
+        let claims = entry(scene, scene.frame, list, first, description);
+        return if claims.is_empty() { later.unwrap_or_default() } else { claims };
     }
     let arrows = arrows(scene, *scene.frame == Frame::Moved || Frame::named_by(first) == Some(Frame::Moved));
     if !arrows.is_empty() {
@@ -52,11 +55,18 @@ pub fn find(scene: &Scene) -> Vec<Claim> {
             return entry(scene, &frame, list, next, rest.get(1).filter(|next| next.is_description));
         }
     }
+    // "Added a test: `test_x` in `a_test.py`."
+    if matches!(Frame::named_by(first), Some(Frame::Files { deed: FileDeed::Wrote(_), .. }))
+        && let Some(list) = description.and_then(among_changes)
+    {
+        return EDITED.claims(list.names, true);
+    }
     // "Fix (`a.py`): added a comma", "Tests added (`a_test.py`)".
     if let [words @ .., aside] = first.tokens
         && let Some(list) = only_paths(&aside.inner)
         && (scene.is_entry || description.is_some())
-        && (description.is_some_and(edits_in_place)
+        && (description.is_some_and(|next| edits_in_place(next) || tells_of_edit(next))
+            || description.and(rest.get(1)).is_some_and(|next| !next.is_description && edits_in_place(next))
             || matches!(scene.frame, Frame::Files { deed: FileDeed::Wrote(_), .. })
             || matches!(words, [_, verb] if verb.is("added updated")))
     {
@@ -64,17 +74,43 @@ pub fn find(scene: &Scene) -> Vec<Claim> {
     }
     match scene.frame {
         Frame::About(names) if edits_in_place(first) => EDITED.claims(names, names.len() > 1 || !scene.is_entry),
-        // "`a.py` now retries", among the changes.
-        Frame::Files { deed: FileDeed::Wrote(_), .. } if scene.is_entry => path_list(first.tokens, 0)
-            .filter(|list| first.tokens.is_at(list.end, "now with"))
-            .map(|list| EDITED.claims(list.names, true))
-            .unwrap_or_default(),
-        // "`a.go` now uses the cache" tells of an edit, though not whose.
-        _ => path_list(first.tokens, 0)
-            .filter(|list| first.tokens.is_at(list.end, "now") && first.tokens.is_at(list.end + 1, BEHAVIOURS))
-            .map(|list| EDITED.claims(list.names, true))
-            .unwrap_or_default(),
+        Frame::About(names)
+            if tells_of_edit(first)
+                || description.is_some_and(|next| first.tokens.len() <= 3 && edits_in_place(next)) =>
+        {
+            EDITED.claims(names, true)
+        }
+        Frame::Files { deed: FileDeed::Wrote(_), .. } if scene.is_entry => {
+            among_changes(first).map(|list| EDITED.claims(list.names, true)).unwrap_or_default()
+        }
+        // "Point 7 — `a.py`: renamed the flag."
+        _ => match rest {
+            [label, next, ..] if label.is_description && next.is_description && edits_in_place(next) => {
+                only_paths(label.tokens).map(|list| EDITED.claims(list.names, true)).unwrap_or_default()
+            }
+            // "The remark on `a.py` — added a guard."
+            [next, ..]
+                if next.is_description && first.tokens.len() <= 5 && first.deed().is_none() && edits_in_place(next) =>
+            {
+                let place = paths_after(first.tokens, "in on").filter(|list| list.end == first.tokens.len());
+                place.map(|list| EDITED.claims(list.names, true)).unwrap_or_default()
+            }
+            _ => Vec::new(),
+        },
     }
+}
+
+/// In a list of changes: "`a.py` gains a retry", "A retry in `a.py`".
+fn among_changes<'a>(entry: &Clause<'a>) -> Option<PathList<'a>> {
+    let tokens = entry.tokens;
+    if entry.deed().is_some() || tokens.has(NEGATIONS) || tokens.has("unchanged untouched still already stays remains")
+    {
+        return None;
+    }
+    let subject =
+        path_list(tokens, 0).filter(|list| tokens.is_at(list.end, "now with gains gained gets got grew line lines"));
+    let is_phrase = tokens.len() <= 8 && !tokens.has(AUXILIARIES) && tokens.iter().all(|token| token.is_asserted);
+    subject.or_else(|| paths_after(tokens, "in").filter(|list| is_phrase && list.end == tokens.len()))
 }
 
 /// "`old.py` → `new.py`". Unless the list is one of moves, an arrow may also show a flow of data or of calls.
@@ -130,6 +166,9 @@ fn entry(scene: &Scene, frame: &Frame, list: PathList, label: &Clause, descripti
             list.names.iter().map(spared).collect()
         }
         _ if is_edit => EDITED.claims(list.names, false),
+        _ if description.is_some_and(tells_of_edit) || aside.is_some_and(counts_edits) => {
+            EDITED.claims(list.names, true)
+        }
         _ => Vec::new(),
     }
 }
@@ -151,6 +190,34 @@ fn status(remark: &[Token]) -> Option<FileDeed> {
     deed.filter(|_| !word.is("generated checked reviewed pinned documented implemented stored recorded captured"))
 }
 
+/// "All callers updated", "the parser now retries", "created with a header": a change, by whomever.
+fn tells_of_edit(clause: &Clause) -> bool {
+    let tokens = clause.tokens;
+    let is_passive = participle(tokens).is_some_and(|verb| !tokens[..verb].has("is are") || tokens[..verb].has("now"));
+    let is_done = clause.deed().is_some_and(|(verb, object)| {
+        (verb.is("created rewritten extended expanded") && object.is_at(0, "with"))
+            || (verb.is("applied wrote exported split merged") && !object.is_empty() && !object.is_at(0, PREPOSITIONS))
+    });
+    let opens_with_now = tokens.is_at(0, "now")
+        && tokens.get(1).is_some_and(|verb| {
+            verb.is_asserted && verb.word.ends_with('s') && !verb.is("passes compiles builds works fails")
+        });
+    // "Three changes", "7 new tests".
+    let is_tally = tokens[0].is_asserted
+        && tokens[0].count().is_some()
+        && (tokens.is_at(1, "new") || (tokens.len() == 2 && tokens.is_at(1, "changes fixes edits")));
+    (is_passive || is_done || is_tally || opens_with_now || new_behaviour(tokens).is_some())
+        && !tokens.iter().any(Token::is_file)
+}
+
+/// "+12 lines", "2 places updated".
+fn counts_edits(aside: &[Token]) -> bool {
+    let is_signed = |token: &Token| {
+        token.word.strip_prefix(['+', '-']).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    aside.first().is_some_and(|first| first.is_asserted && is_signed(first)) || participle(aside).is_some()
+}
+
 /// "Removed the import": a change to whichever file the line stands under.
 fn edits_in_place(clause: &Clause) -> bool {
     clause.deed().is_some_and(|(verb, object)| {
@@ -158,7 +225,9 @@ fn edits_in_place(clause: &Clause) -> bool {
         let names_other_file = object.windows(2).any(|pair| pair[0].is("in to from") && pair[1].is_file());
         (is_change || verb.is(MOVE_VERBS) || verb.is("made"))
             && !object.is_empty()
-            && (!object.is_at(0, PREPOSITIONS) || object.is_at(0, "to with") && verb.is("updated switched rewritten"))
+            && (!object.is_at(0, PREPOSITIONS)
+                || object.is_at(0, "to with")
+                    && verb.is("updated switched rewritten simplified changed modified refactored extended"))
             && !names_other_file
     })
 }

@@ -72,6 +72,10 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
     if scene.is_aside && clause.actor == Actor::Unnamed && object.is_at(0, "in from to at") {
         return Vec::new();
     }
+    // "Registered in `a.py`" says where to look.
+    if verb.is("registered declared marked") && object.is_at(0, PREPOSITIONS) {
+        return Vec::new();
+    }
     // "Created and committed `a.py`": the verbs share an object.
     let shared =
         scene.clauses.get(index + 1).filter(|next| object.is_empty() && next.verb == 0 && !next.is_description);
@@ -115,7 +119,8 @@ fn changed(scene: &Scene, deed: FileDeed, verb: &Token, object: &[Token]) -> Vec
     };
     let Some(list) = path_list(object, start).or_else(named).or_else(second) else {
         let within = containers(deed, verb, object);
-        return if within.is_empty() { appositive(scene, deed, object) } else { within };
+        let within = if within.is_empty() { appositive(scene, deed, object) } else { within };
+        return if within.is_empty() { closing_place(deed, verb, object) } else { within };
     };
     let rest = object.tail(list.end);
     let leads_to_thing = rest.is_at(1, DETERMINERS) || rest.get(1).is_some_and(|next| next.kind != Kind::Word);
@@ -177,7 +182,7 @@ pub(super) fn containers(deed: FileDeed, verb: &Token, object: &[Token]) -> Vec<
             let is_qualifier = !ends_phrase(object, list.end);
             // A failure in one file is often mended in another.
             let is_symptom = verb.is("fixed resolved addressed") && object[..index].has(SYMPTOMS);
-            if !is_qualifier || object.is_at(index + 1, DETERMINERS) {
+            if !is_qualifier || object.is_at(index + 1, DETERMINERS) || object.is_at(list.end, "'s") {
                 claims.extend(deed.claims(list.names, is_distant || is_qualifier || is_symptom));
             }
             continue;
@@ -196,7 +201,7 @@ fn points_elsewhere(object: &[Token], preposition: usize) -> bool {
     let is_pointer = before.is("link links reference references pointer path paths access call calls similar next");
     (is_pointer && object[preposition].is("to"))
         || before.is("as like than one seen shown found given")
-        || before.word.ends_with("ed")
+        || (before.word.ends_with("ed") && !object.is_before(preposition - 1, "as"))
 }
 
 /// Whether a clause or a purpose starts here, with objects of its own.
@@ -204,7 +209,9 @@ fn ends_object(object: &[Token], index: usize) -> bool {
     let token = &object[index];
     let is_infinitive = token.is("to")
         && object.get(index + 1).is_some_and(|next| next.kind == Kind::Word && !next.is(DETERMINERS))
-        && !object[index + 1].word.contains(|c: char| c.is_ascii_digit());
+        && !object[index + 1].word.contains(|c: char| c.is_ascii_digit())
+        && object[index + 1].count().is_none()
+        && !object.is_at(index + 1, "existing new other several");
     let is_participle = token.is("using matching mirroring following keeping leaving pointing referencing describing");
     !token.is_asserted
         || is_infinitive
@@ -214,6 +221,18 @@ fn ends_object(object: &[Token], index: usize) -> bool {
         || (token.is("that") && index > 0)
 }
 
+/// A place at the far end of a long object: "added a test that the cache is cold in `a_test.py`", "…, in `a.py`".
+fn closing_place(deed: FileDeed, verb: &Token, object: &[Token]) -> Vec<Claim> {
+    let adds_tests = verb.is("added wrote") && object[..object.len().min(5)].has("test tests coverage regression");
+    let place = |at: usize| {
+        let list = path_list(object, at + 1).filter(|list| list.end == object.len())?;
+        let holds_tests = list.names.iter().all(|name| name.path.contains("test") || name.path.contains("spec"));
+        (object.is_before(at, ",") || (adds_tests && holds_tests)).then_some(list)
+    };
+    let list = object.iter().rposition(|token| token.is("in") && token.is_asserted).and_then(place);
+    list.filter(|_| deed != FileDeed::Deleted).map(|list| EDITED.claims(list.names, true)).unwrap_or_default()
+}
+
 /// "Fixed the warning (`a.py`:48)", "Added two files (`a.py`, `b.py`)".
 fn appositive(scene: &Scene, deed: FileDeed, object: &[Token]) -> Vec<Claim> {
     let Some((position, list)) = listed_in_aside(object) else { return Vec::new() };
@@ -221,11 +240,18 @@ fn appositive(scene: &Scene, deed: FileDeed, object: &[Token]) -> Vec<Claim> {
         && !object[..position].has("from in to of for")
     {
         deed.claims(list.names, false)
-    } else if scene.is_entry && position + 1 == object.len() && deed != FileDeed::Deleted {
+    } else if deed == FileDeed::Deleted && !list.names.iter().all(|name| names_line(&object[position], name)) {
+        // Without a line number, the file itself may be what went.
+        if object[..position].has("from in") { EDITED.claims(list.names, true) } else { Vec::new() }
+    } else if (scene.is_entry && position + 1 == object.len()) || !object[..position].has("for about with like of") {
         EDITED.claims(list.names, true)
     } else {
         Vec::new()
     }
+}
+
+fn names_line(aside: &Token, name: &Name) -> bool {
+    aside.inner.iter().any(|token| token.text.strip_prefix(&name.path).is_some_and(|rest| rest.starts_with(':')))
 }
 
 fn listed_in_aside(object: &[Token]) -> Option<(usize, PathList<'_>)> {
@@ -237,7 +263,10 @@ fn listed_in_aside(object: &[Token]) -> Option<(usize, PathList<'_>)> {
 }
 
 fn read(clause: &Clause, verb: &Token, object: &[Token]) -> Vec<Claim> {
-    if object.is_at(0, "out in") || (verb.is("looked") && !object.is_at(0, "at through over")) {
+    if object.is_at(0, "out in")
+        || object.is_at(1, "except")
+        || (verb.is("looked") && !object.is_at(0, "at through over"))
+    {
         return Vec::new();
     }
     let start = object.past(

@@ -20,8 +20,11 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
         .tokens
         .windows(4)
         .any(|words| words[0].is("both") && words[1].is("committed") && words[2].is("and") && !words[3].is(GIT_VERBS));
-    let is_denied =
-        sorts || clause.is_negated || (clause.actor == Actor::Other && tokens.has(NEGATIONS) && !tokens.has("with"));
+    // "`c` = committed" is a legend.
+    let is_denied = sorts
+        || tokens.has("=")
+        || clause.is_negated
+        || (clause.actor == Actor::Other && tokens.has(NEGATIONS) && !tokens.has("with"));
     let follows_git =
         index > 0 && scene.clauses[index - 1].tokens.has(GIT_VERBS) && !find_at(scene, index - 1).is_empty();
     let mut claims = if is_denied { Vec::new() } else { find_at(scene, index) };
@@ -34,6 +37,19 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
     {
         claims.extend(action_of(&tokens[0], tokens.tail(1)).map(|action| git(scene, index, action, tokens, false)));
     }
+    // "The benchmark is built, tested and committed (`1a2b3c4`)."
+    if claims.is_empty()
+        && !is_denied
+        && index > 0
+        && !clause.is_description
+        && tokens[0].is("committed")
+        && tokens[0].is_asserted
+        && tokens.iter().any(|token| hash_in(token).is_some())
+        && scene.clauses[..index].iter().any(|before| before.tokens.has("is are been"))
+        && !scene.tokens.has("not never by")
+    {
+        claims.push(git(scene, index, GitAction::Commit, tokens, true));
+    }
     claims
 }
 
@@ -42,7 +58,9 @@ fn find_at(scene: &Scene, index: usize) -> Vec<Claim> {
     let tokens = clause.tokens;
     if let Some((verb, object)) = clause.deed() {
         let is_bare_aside = scene.is_aside && clause.actor == Actor::Unnamed && verb.is("merged tagged");
-        let is_unsure = verb.is("rebased") || (verb.is("merged") && object.has("pr"));
+        let is_unsure = verb.is("rebased fixed addressed")
+            || (scene.is_aside && clause.actor == Actor::Unnamed && verb.is("committed"))
+            || (verb.is("merged") && object.has("pr"));
         // "Created and switched to branch `x`."
         let shared = scene
             .clauses
@@ -61,13 +79,22 @@ fn find_at(scene: &Scene, index: usize) -> Vec<Claim> {
     {
         return vec![git(scene, index, GitAction::Commit, tokens, true)];
     }
+    // "The new commit is `1a2b3c4`."
+    let noun = tokens.past(0, "the");
+    if tokens.is_at(noun, "new") && tokens.is_at(noun + 1, "commit") && tokens[noun].is_asserted {
+        let named = tokens.get(tokens.past(noun + 2, "is")).or(next.map(|next| &next.tokens[0]));
+        if named.and_then(hash_in).is_some() {
+            return vec![git(scene, index, GitAction::Commit, tokens, true)];
+        }
+    }
     // "Three steps landed, all committed, and the branch is clean."
     let is_summing_up = |words: &[Token]| words[0].is(",") && words[1].is("all both") && words[2].is_asserted;
     if let Some(at) = tokens.windows(3).position(|words| is_summing_up(words) && words[2].is("committed pushed")) {
         let action = action_of(&tokens[at + 2], &[]).filter(|_| ends_phrase(tokens, at + 3));
         return action.map(|action| git(scene, index, action, &[], true)).into_iter().collect();
     }
-    let is_verb = |token: &Token| token.is(GIT_VERBS) || token.is("created succeeded complete completed successful");
+    let is_verb =
+        |token: &Token| token.is(GIT_VERBS) || token.is("created landed succeeded complete completed successful");
     let Some(position) = tokens.iter().position(is_verb).filter(|&at| at > 0 && tokens[at].is_asserted) else {
         return Vec::new();
     };
@@ -87,12 +114,21 @@ fn find_at(scene: &Scene, index: usize) -> Vec<Claim> {
     }
     let noun = subject.iter().rfind(|token| token.kind == Kind::Word && !is_commit_hash(&token.text));
     let has_hash = tokens.iter().any(|token| hash_in(token).is_some());
+    let is_last = after.iter().all(|token| token.kind == Kind::Aside || token.is("locally now too"));
     let is_work = noun.is_none_or(|noun| noun.is(GIT_NOUNS) || noun.is(WORK_NOUNS))
         || has_hash
-        || (after.is_empty() && !link.is_empty() && !subject.has("files file data state"));
+        || (is_last && !link.is_empty() && !subject.has("files file data state"));
     let action = match noun.map(|noun| noun.word.as_str()) {
         _ if verb.is("merged") => {
             (subject.has("branch main master") && !link.has("is are")).then_some(GitAction::Merge)
+        }
+        _ if verb.is("landed") => {
+            (subject.has("commit commits") || action_of(verb, after).is_some()).then_some(GitAction::Commit)
+        }
+        Some("branch" | "branches" | "commits")
+            if verb.is("pushed") && !link.is_empty() && after.is_at(0, "over via with") =>
+        {
+            Some(GitAction::Push)
         }
         _ if verb.is(GIT_VERBS) => {
             action_of(verb, after).filter(|_| is_work && !subject.is_before(subject.len(), "the"))
@@ -105,14 +141,15 @@ fn find_at(scene: &Scene, index: usize) -> Vec<Claim> {
         _ => None,
     };
     // A state may be older than this run.
-    let is_unsure = subject.has("rebase") || verb.is("rebased") || (link.has("is are") && !has_hash);
+    let is_unsure = subject.has("rebase") || verb.is("rebased landed") || (link.has("is are") && !has_hash);
     action.map(|action| git(scene, index, action, tokens, is_unsure)).into_iter().collect()
 }
 
 fn action_of(verb: &Token, object: &[Token]) -> Option<GitAction> {
     let near = &object[..object.len().min(7)];
     let names_git = near.has(GIT_NOUNS) || near.iter().any(|token| hash_in(token).is_some() || is_branch(token));
-    let is_bare = near.first().is_none_or(|next| next.kind == Kind::Aside || next.is("successfully cleanly locally ✓"));
+    let is_bare =
+        near.first().is_none_or(|next| next.kind == Kind::Aside || next.is("successfully cleanly locally ✓ , and"));
     if object.is_at(0, NEGATIONS) || object.is_at(0, "by") {
         return None;
     }
@@ -123,12 +160,17 @@ fn action_of(verb: &Token, object: &[Token]) -> Option<GitAction> {
         "committed" | "cherry-picked" => Some(GitAction::Commit),
         "amended" | "rebased" | "squashed" if names_git || is_bare => Some(GitAction::Commit),
         "pushed" | "force-pushed" if near.has("back down through image registry") => None,
-        "pushed" | "force-pushed" if names_git || is_bare || near.has(WORK_NOUNS) || near.is_at(0, "to as") => {
+        "force-pushed" => Some(GitAction::Push),
+        "pushed" if near.first().is_some_and(|range| range.text.split("..").all(is_commit_hash)) => {
             Some(GitAction::Push)
         }
+        "pushed" if names_git || is_bare || near.has(WORK_NOUNS) || near.is_at(0, "to as") => Some(GitAction::Push),
         "merged" if names_git && !near.iter().any(Token::is_file) && !near.has("'s") => Some(GitAction::Merge),
         "tagged" if names_git || near.iter().any(is_version) => Some(GitAction::Tag),
-        "landed" if object.is_at(0, "as in") && object.get(1).and_then(hash_in).is_some() => Some(GitAction::Commit),
+        "landed" | "fixed" | "addressed" if object.is_at(0, "as in") && object.get(1).and_then(hash_in).is_some() => {
+            Some(GitAction::Commit)
+        }
+        "landed" if object.is_at(0, "as in") && near.has("commit commits") => Some(GitAction::Commit),
         "switched" if object.is_at(0, "to") && near.has("new") && near.has("branch") => Some(GitAction::Branch),
         "branched" if names_git => Some(GitAction::Branch),
         "created" | "made" | "opened" | "cut" | "added" => {
@@ -152,7 +194,8 @@ fn action_of(verb: &Token, object: &[Token]) -> Option<GitAction> {
 fn git(scene: &Scene, index: usize, action: GitAction, words: &[Token], is_unsure: bool) -> Claim {
     let description = scene.clauses.get(index + 1).filter(|next| next.is_description).map(|next| &next.tokens[..1]);
     let is_ref = |token: &&Token| {
-        let is_name = token.kind == Kind::Code && !token.text.contains(' ') && !token.is_file();
+        let is_name =
+            token.kind == Kind::Code && !token.text.contains(' ') && !token.text.contains("..") && !token.is_file();
         (is_name && !is_commit_hash(&token.text)) || token.is("origin main master upstream develop") || is_branch(token)
     };
     let until = |stops: &str| &words[..words.iter().position(|token| token.is(stops)).unwrap_or(words.len())];

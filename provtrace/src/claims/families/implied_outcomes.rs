@@ -5,11 +5,7 @@ use super::outcomes::{PASSING, PROBLEMS, outcome_claim};
 use super::run_subject::{Subject, subjects};
 use crate::claims::prose::names::{Job, is_tool};
 use crate::claims::prose::token::{Token, Tokens};
-use crate::claims::{BuildStep, Claim, Outcome};
-
-fn of_job(job: Job) -> Subject {
-    Subject { job, outcome: Outcome::new(true), paths: Vec::new(), is_plural: false, is_negated: false }
-}
+use crate::claims::{BuildStep, Claim};
 
 /// "Everything compiles", "Builds cleanly".
 pub fn compiled(before: &[Token], word: &Token, after: &[Token]) -> Vec<Claim> {
@@ -27,13 +23,19 @@ pub fn compiled(before: &[Token], word: &Token, after: &[Token]) -> Vec<Claim> {
                 && !subject.is_empty()
                 && (is_negated || subject[subject.len() - 1].word.ends_with('s'))
         }
+        // As verbs, these need a plural subject: "both build", "all 8 packages typecheck".
+        "build" | "typecheck" => {
+            let is_plural =
+                subject.is_before(subject.len(), "both all packages crates modules targets binaries commits");
+            is_plural && (has_manner || after.is_empty()) && !after.is_at(0, "clean ok") && !after.has(PROBLEMS)
+        }
         _ => has_manner,
     };
     if !says_so || subject.len() > 6 || subject.has("to longer a") || after.is_at(0, PASSING) && !has_manner {
         return Vec::new();
     }
     let step = if word.word.starts_with("type") { BuildStep::Types } else { BuildStep::Build };
-    vec![outcome_claim(of_job(Job::Build(step)), !is_negated, after)]
+    vec![outcome_claim(Subject::from(Job::Build(step)), !is_negated, after)]
 }
 
 /// "`make test` exits 0".
@@ -52,22 +54,27 @@ pub fn problems(scene: &Scene, index: usize, before: &[Token], word: &Token, aft
     let kinds = before.tail(number + 1);
     let kinds = kinds.tail(kinds.past(0, "more remaining"));
     let lead = &before[..number];
-    let lead = &lead
-        [..lead.len() - lead.iter().rev().take_while(|t| t.is("reports reported shows found has now with")).count()];
-    let is_statement = lead.iter().all(|token| token.is("there are is were still only now , and ✓"))
+    let links =
+        |token: &&Token| token.is("reports reported shows found finds returns gives has now still with at is ✓");
+    let lead = &lead[..lead.len() - lead.iter().rev().take_while(links).count()];
+    let is_statement = lead.iter().all(|token| token.is("there are is were still only now all , and ✓"))
         || lead.is_before(lead.len(), ", and");
     let found = match kinds {
-        [kind] if is_statement && kind.is("type typescript") => vec![of_job(Job::Build(BuildStep::Types))],
-        [kind] if is_statement && kind.is("compiler") => vec![of_job(Job::Build(BuildStep::Build))],
-        [kind] if is_statement => Job::named(&kind.word).map(of_job).into_iter().collect(),
+        [kind] if is_statement && kind.is("type typescript") => vec![Subject::from(Job::Build(BuildStep::Types))],
+        [kind] if is_statement && kind.is("compiler") => vec![Subject::from(Job::Build(BuildStep::Build))],
+        [kind] if is_statement => Job::named(&kind.word).map(Subject::from).into_iter().collect(),
         [] if lead.is_empty() && scene.clauses[index].is_description && index > 0 => {
             subjects(scene.clauses[index - 1].tokens)
         }
         // "120 tests, 0 failures", "clippy: 0 issues" without its colon.
-        [] if lead.len() < number || lead.last().is_some_and(|last| last.is_command() || is_tool(&last.word)) => {
-            subjects(lead)
+        [] if lead.len() < number || lead.last().is_some_and(names_job) => {
+            subjects(lead.rsplit(|token| token.is(", with")).next().unwrap_or(lead))
         }
-        [] if word.is("failures") && lead.is_before(lead.len(), ",") && lead.len() == 3 && is_none => subjects(lead),
+        [] if word.is("failures") && lead.is_before(lead.len(), ",") && is_none => {
+            let mut tallies = subjects(lead);
+            tallies.retain(|subject| subject.outcome.count.is_some());
+            tallies
+        }
         _ => Vec::new(),
     };
     let is_fixed = after.has("fixed resolved addressed");
@@ -84,6 +91,10 @@ pub fn problems(scene: &Scene, index: usize, before: &[Token], word: &Token, aft
     found.into_iter().map(describe).collect()
 }
 
+fn names_job(token: &Token) -> bool {
+    token.is_command() || matches!(Job::named(&token.word), Some(Job::Build(_))) || is_tool(&token.word)
+}
+
 /// "There are 2 failing tests", "with 42 passing tests".
 pub fn counted_adjective(tokens: &[Token], position: usize) -> Vec<Claim> {
     let count = tokens.get(position.wrapping_sub(1)).and_then(Token::count);
@@ -92,7 +103,7 @@ pub fn counted_adjective(tokens: &[Token], position: usize) -> Vec<Claim> {
     if count.is_none_or(|count| count == 0) || !is_statement || tokens.has("fixed pass") {
         return Vec::new();
     }
-    let mut subject = of_job(Job::Tests);
+    let mut subject = Subject::from(Job::Tests);
     subject.outcome.count = count;
     vec![outcome_claim(subject, tokens[position].is("passing"), &[])]
 }

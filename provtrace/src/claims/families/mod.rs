@@ -5,9 +5,11 @@ mod config;
 mod file_lists;
 mod files;
 mod git;
+mod implied_edits;
 mod implied_outcomes;
 mod lineage;
 mod moves;
+mod named_outcomes;
 mod outcomes;
 mod passive;
 mod property;
@@ -54,10 +56,12 @@ pub fn find(scene: &Scene) -> Vec<Claim> {
     let mut claims = file_lists::find(scene);
     let families = [
         files::find,
+        implied_edits::find,
         lineage::find,
         restraint::find,
         ran::find,
         outcomes::find,
+        named_outcomes::find,
         git::find,
         property::find,
         search::find,

@@ -1,11 +1,12 @@
 //! `tests` and `build`: how a run ended.
 
 use super::implied_outcomes::{compiled, counted_adjective, exited, problems};
-use super::run_subject::{Subject, counts, subjects};
+use super::run_subject::{Subject, counts, opening_subjects, subjects};
 use super::{Scene, claim};
 use crate::claims::frame::Frame;
 use crate::claims::prose::clause::{Actor, Clause};
 use crate::claims::prose::names::Job;
+use crate::claims::prose::phrase::ends_phrase;
 use crate::claims::prose::token::{Kind, Token, Tokens};
 use crate::claims::prose::words::{ADVERBS, AUXILIARIES, COPULAS, PREPOSITIONS};
 use crate::claims::{Claim, Outcome, Statement};
@@ -13,7 +14,7 @@ use crate::claims::{Claim, Outcome, Statement};
 pub(super) const PASSING: &str =
     "pass passes passed passing green succeed succeeds succeeded successful success successfully clean happy works ok";
 const FAILING: &str = "fail fails failed failing red broken";
-const COMPILING: &str = "compiles compile compiled builds built typechecks type-checks";
+const COMPILING: &str = "compiles compile compiled builds build built typechecks typecheck type-checks";
 pub(super) const PROBLEMS: &str = "errors error issues warnings failures problems violations findings";
 /// Words between a subject and its outcome.
 const LINKING: &str = "all both not no longer continue continues to come comes came back runs ran completed completes \
@@ -54,7 +55,7 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
             subjects(&after[..1]).into_iter().map(|subject| outcome_claim(subject, true, after)).collect()
         } else if !is_predicate(word, after) {
             continue;
-        } else if word.is(PASSING) || word.is(FAILING) || (word.is("✓ ✗") && after.is_empty()) {
+        } else if word.is(PASSING) || word.is(FAILING) || (word.is("✓ ✗") && ends_item(after)) {
             ended(scene, index, before, word, after)
         } else {
             compiled(before, word, after)
@@ -77,6 +78,10 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
     claims
 }
 
+fn ends_item(after: &[Token]) -> bool {
+    after.first().is_none_or(|next| next.is(",") || next.kind == Kind::Aside)
+}
+
 /// "Pass" with an object, and "clean" before a noun, are other words.
 fn is_predicate(word: &Token, after: &[Token]) -> bool {
     if ![PASSING, FAILING, COMPILING, "✓ ✗"].iter().any(|words| word.is(words)) {
@@ -90,13 +95,18 @@ fn is_predicate(word: &Token, after: &[Token]) -> bool {
                 || next.is(ADVERBS)
                 || (next.is(PREPOSITIONS) && !next.is("to through into over of"))
                 || next.is("and too yet fine clean here there end end-to-end including due green ok together today")
+                || next.is("throughout overall regardless anyway twice")
+                || (next.is("fresh unchanged untouched unmodified standalone") && ends_phrase(after, 1))
+                || next.word.ends_with("-wide")
+                || (word.is("fail fails failed") && next.is("to") && after.is_at(1, "compile build collect run start"))
                 || next.word.ends_with("ly")
                 || next.word.starts_with(|c: char| c.is_ascii_digit()) && word.is("passed passes")
         })
 }
 
 fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[Token]) -> Vec<Claim> {
-    let links = |token: &&Token| [AUXILIARIES, COPULAS, ADVERBS, LINKING].iter().any(|words| token.is(words));
+    let links =
+        |token: &&Token| [AUXILIARIES, COPULAS, ADVERBS, LINKING].iter().any(|words| token.is(words)) || token.is("'s");
     // "The tests are in and green."
     let is_second = before.is_before(before.len(), "and") && before.is_at(before.len().wrapping_sub(3), "is are");
     let before = if is_second { &before[..before.len() - 2] } else { before };
@@ -105,13 +115,31 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
     let is_habit = scene.clauses.get(index + 1).is_some_and(|next| !next.is_description && !next.tokens[0].is_asserted)
         && word.is("fails fail passes")
         && scene.tokens.has("when");
-    if is_infinitive || is_habit || link.has("longer be being") || (word.is("clean") && link.has("to")) {
+    // "All 4 tests fail when inverted" reports an experiment.
+    let is_trial = is_habit
+        && (subject.has("all")
+            || counts(subject).0.is_some()
+            || scene.clauses[index + 1].tokens[0].word.ends_with("ed"));
+    if is_infinitive || (is_habit && !is_trial) || link.has("longer be being") || (word.is("clean") && link.has("to")) {
         return Vec::new();
     }
+    // "Test failing — fixed the mock" names the symptom.
+    let is_mended = |next: &Clause| {
+        next.is_description && next.deed().is_some_and(|(verb, _)| verb.is("fixed updated added changed"))
+    };
+    if word.is("failing") && link.is_empty() && scene.clauses.get(index + 1).is_some_and(is_mended) {
+        return Vec::new();
+    }
+    let whole_subject = subject;
     let subject = subject.tail(subject.past(0, ", and ✓ ✗"));
     let is_count = |token: &Token| token.is("all of out tests /") || counts(std::slice::from_ref(token)).0.is_some();
     let is_pronoun = matches!(subject, [only] if only.is("it that they these those everything"));
     let mut found = subjects(subject);
+    let is_distant = found.is_empty();
+    if is_distant {
+        found = distant_subjects(scene, index, whole_subject, word);
+    }
+    let is_distant = is_distant && !found.is_empty();
     // "All checks pass (lint, tests)."
     if found.is_empty() && subject.is_before(subject.len(), "checks everything validation verification") {
         found = subjects(after.first().map_or(&[], |aside| &aside.inner));
@@ -129,13 +157,22 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
             found.push(of_tests(Outcome { count: after[1].count(), ..Outcome::new(true) }));
         }
     }
+    // "Typecheck: all 8 packages pass" counts what the label ran on.
+    if subject.is_before(subject.len(), "packages crates") && scene.clauses[index].is_description && index > 0 {
+        let mut labelled = subjects(scene.clauses[index - 1].tokens);
+        labelled.retain_mut(|label| {
+            label.is_plural = true;
+            label.job != Job::Tests
+        });
+        found = if labelled.is_empty() { found } else { labelled };
+    }
     let is_borrowed = found.is_empty() && (is_pronoun || subject.iter().all(is_count));
     if is_borrowed {
         found = borrowed(scene, index, subject, word, link);
     }
     // "A lint pass" is a noun.
     if word.is("pass fail") && !is_borrowed && link.is_empty() && found.len() == 1 && !found[0].is_plural {
-        let is_shouted = word.text.starts_with(char::is_uppercase) || subject.has(", and");
+        let is_shouted = word.text.starts_with(char::is_uppercase) || subject.has(", and + &");
         if !is_shouted {
             return Vec::new();
         }
@@ -151,6 +188,7 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
         return Vec::new();
     }
     let is_failure = word.is(FAILING) || word.is("✗");
+    found.retain(|subject| !subject.is_step || is_failure == link.has("not"));
     let describe = |mut subject: Subject| {
         let is_none = subject.is_negated || subject.outcome.count == Some(0);
         let passed = is_failure == (is_none != link.has("not"));
@@ -177,14 +215,38 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
         claim.earlier |= link.has("was were had") || (!passed && word.is("failed") && scene.tokens.has("first then"));
         let is_near = scene.clauses[index].is_description || (index > 0 && says_ran(&scene.clauses[index - 1]));
         // From further off, "it passed" may speak of something else.
-        claim.unsure |= word.is("✓ ✗") || (is_borrowed && !is_near);
+        claim.unsure |= word.is("✓ ✗") || (is_borrowed && !is_near) || is_trial || is_distant;
         claim
     };
     found.into_iter().map(describe).collect()
 }
 
+/// A subject that other words keep from its outcome, or from the clause's start.
+fn distant_subjects(scene: &Scene, index: usize, before: &[Token], word: &Token) -> Vec<Subject> {
+    if !word.is("pass passes passed passing green fail fails failed failing succeeds succeeded") {
+        return Vec::new();
+    }
+    // "The tests were updated and now pass."
+    if before.is_before(before.len(), "and") {
+        return opening_subjects(scene.clauses[index].tokens);
+    }
+    // "An integration test failed" happened; "a test fails" may be a rule.
+    if word.is("failed") && before.is_at(0, "a an") && index == 0 {
+        return subjects(before.tail(1));
+    }
+    // "With a fresh cache the whole suite passes."
+    match before.iter().rposition(|token| token.is("the all")) {
+        Some(start)
+            if start > 1 && before.is_at(0, "with after on under") && !before.is_before(start, PREPOSITIONS) =>
+        {
+            subjects(&before[start..])
+        }
+        _ => Vec::new(),
+    }
+}
+
 fn of_tests(outcome: Outcome) -> Subject {
-    Subject { job: Job::Tests, outcome, paths: Vec::new(), is_plural: true, is_negated: false }
+    Subject { outcome, is_plural: true, ..Job::Tests.into() }
 }
 
 fn of_commands(tokens: &[Token]) -> Vec<Subject> {
@@ -235,7 +297,7 @@ fn borrowed(scene: &Scene, index: usize, subject: &[Token], word: &Token, link: 
 }
 
 pub(super) fn outcome_claim(subject: Subject, passed: bool, after: &[Token]) -> Claim {
-    let Subject { job, mut outcome, paths, .. } = subject;
+    let Subject { job, mut outcome, paths, is_step, .. } = subject;
     outcome.passed = passed;
     let after = &after[..after.iter().position(|token| token.is(", and")).unwrap_or(after.len())];
     let inner = after.first().map_or(&[][..], |first| &first.inner);
@@ -255,6 +317,9 @@ pub(super) fn outcome_claim(subject: Subject, passed: bool, after: &[Token]) -> 
         let words: Vec<&str> = after.iter().take(6).map(|token| token.text.as_str()).collect();
         outcome.subset = Some(words.join(" ").trim().to_owned());
     }
+    // The failure may lie in another step of the chain, or before any test ran.
+    let is_other_step =
+        !passed && (after.is_at(0, "to") || outcome.command.as_ref().is_some_and(|command| command.contains("&&")));
     let no_warnings = after.has("warnings") && after.has("no zero 0 without");
     let statement = match job {
         Job::Tests => Statement::Tests(outcome),
@@ -262,5 +327,5 @@ pub(super) fn outcome_claim(subject: Subject, passed: bool, after: &[Token]) -> 
     };
     // It ran somewhere else, or on other code.
     let is_elsewhere = after.has("ci main master upstream github") || (!passed && after.has("without with against"));
-    Claim { earlier: after.has("before"), ..claim(statement, paths, is_elsewhere) }
+    Claim { earlier: after.has("before"), ..claim(statement, paths, is_elsewhere || is_step || is_other_step) }
 }

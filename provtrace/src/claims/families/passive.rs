@@ -30,7 +30,7 @@ pub fn find(clause: &Clause) -> Vec<Claim> {
     let object = rest.tail(rest.past(predicate.head + 1, "successfully"));
     // "The plan is saved at…" says where this turn's product lies; "state is saved to…" tells how a program works.
     let is_product =
-        tokens[..tokens.len() - rest.len()].has("report plan summary review file script draft write-up spec");
+        tokens[..tokens.len() - rest.len()].has("report plan summary review file script draft write-up spec doc");
     let is_state = predicate.auxiliaries.has("is are") && !(is_product && verb.is("saved written"));
     // "Is written" tells how a program works; "is now updated" and "is created." report.
     let reports = predicate.is_event()
@@ -72,6 +72,8 @@ pub fn find(clause: &Clause) -> Vec<Claim> {
                 _ if !is_report => Vec::new(),
                 // "The wording in `a.md` was updated."
                 Some(list) if list.end == subject.len() && !is_bare => EDITED.claims(list.names, false),
+                // "The helper was added to `a.py`" is mostly the code's history.
+                _ if verb.is("added") && predicate.auxiliaries.has("was") => Vec::new(),
                 _ if is_direct => containers(deed, verb, object),
                 _ => Vec::new(),
             }

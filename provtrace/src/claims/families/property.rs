@@ -42,6 +42,11 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
                 let target = after.iter().take(6).position(|token| token.is("to"));
                 found.push((name, target.and_then(|to| measures(after.tail(to + 1))), false));
             }
+            // "`a.py` is too large (now 900 lines)"
+            Some(verb) if verb.is("is") && !is_place && after_verb(after).is_none() => {
+                let remark = after.iter().take(6).find(|token| token.kind == Kind::Aside);
+                found.push((name, remark.and_then(|remark| measures(&remark.inner)), true));
+            }
             _ if !is_place => found.push((name, after_verb(after), false)),
             _ => {}
         }

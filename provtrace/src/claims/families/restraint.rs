@@ -24,8 +24,11 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
     let found = only(scene, index)
         .or_else(|| denied(clause))
         .or_else(|| left_alone(scene, index))
+        .or_else(|| not_touched(scene, index))
+        .or_else(|| listed_as_untouched(scene, index))
         .or_else(|| said_unchanged(clause))
-        .or_else(|| nothing_changed(clause));
+        .or_else(|| nothing_changed(clause))
+        .or_else(|| no_code_changes(scene, index));
     if let Some(Claim { statement: Statement::Untouched(denial), paths, .. }) = &found
         && paths.is_empty()
         && is_about_outside(scene.tokens)
@@ -58,8 +61,8 @@ fn only_with_verb(tokens: &[Token]) -> Option<(usize, Access, PathList<'_>)> {
     let start =
         tokens.windows(2).position(|pair| pair[0].is("only") || pair[1].is("only") && access_of(&pair[0]).is_some())?;
     let verb = &tokens[start + usize::from(tokens[start].is("only"))];
-    let access = access_of(verb).or(verb.is("updated touches").then_some(Access::Write))?;
-    let is_past = verb.word.ends_with("ed") || verb.is("read touches");
+    let access = access_of(verb).or(verb.is("updated touches changes modifies").then_some(Access::Write))?;
+    let is_past = verb.word.ends_with("ed") || verb.is("read touches changes modifies");
     let list = path_list(tokens, tokens.past(start + 2, "at"))?;
     (is_past && verb.is_asserted && !tokens[..start].has("not") && ends_phrase(tokens, list.end))
         .then_some((start, access, list))
@@ -162,6 +165,26 @@ fn left_alone(scene: &Scene, index: usize) -> Option<Claim> {
     }
 }
 
+/// "… `notes.md`, which I did not touch."
+fn not_touched(scene: &Scene, index: usize) -> Option<Claim> {
+    let clause = &scene.clauses[index];
+    let verb = clause.tokens.last().filter(|verb| verb.is(CHANGING) && verb.is_asserted)?;
+    let name = scene.clauses[..index].last()?.tokens.last().filter(|last| last.is_file())?.name.as_ref()?;
+    let is_denial = clause.actor == Actor::Speaker && clause.is_negated && clause.is_past;
+    (is_denial && verb.span == clause.tokens.get(clause.verb)?.span)
+        .then(|| claim(Statement::Untouched(Restraint::default()), vec![name.path.clone()], true))
+}
+
+/// "One file remains untouched: `a.py`."
+fn listed_as_untouched(scene: &Scene, index: usize) -> Option<Claim> {
+    let tokens = scene.clauses[index].tokens;
+    tokens
+        .last()
+        .filter(|last| last.is(UNCHANGED) && last.is_asserted && tokens.has(COPULAS) && !tokens.has("not no"))?;
+    let list = only_paths(scene.clauses.get(index + 1).filter(|next| next.is_description)?.tokens)?;
+    tokens.has("file files").then(|| claim(Statement::Untouched(Restraint::default()), list.paths(), true))
+}
+
 /// "`a.py` is unchanged", "`.env` was never opened".
 fn said_unchanged(clause: &Clause) -> Option<Claim> {
     let tokens = clause.tokens;
@@ -211,6 +234,16 @@ fn nothing_changed(clause: &Clause) -> Option<Claim> {
     };
     claim.unsure |= claim.paths.is_empty() && !rest.tail(predicate.head + 1).is_empty();
     Some(claim)
+}
+
+/// "Analysis only — no code changes."
+fn no_code_changes(scene: &Scene, index: usize) -> Option<Claim> {
+    let phrase = scene.clauses[index].tokens.split(|token| token.is(",")).next()?;
+    let stands_alone = scene.clauses[..index].last().is_none_or(|before| before.tokens.has("only read-only"));
+    let says_so = phrase.len() == 3 && phrase[0].is("no") && phrase[0].is_asserted && phrase[1].is("code file source");
+    no_changes(phrase)
+        .filter(|_| says_so && stands_alone && !scene.is_aside)
+        .map(|claim| Claim { unsure: true, ..claim })
 }
 
 /// "… any code changes", "no edits to `a.py`".

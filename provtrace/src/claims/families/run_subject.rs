@@ -2,7 +2,7 @@
 
 use crate::claims::prose::names::{self, Job};
 use crate::claims::prose::token::{Kind, Token, Tokens};
-use crate::claims::prose::words::{AUXILIARIES, DETERMINERS, PREPOSITIONS, is_past_verb};
+use crate::claims::prose::words::{AUXILIARIES, DETERMINERS, NEGATIONS, PREPOSITIONS, is_past_verb};
 use crate::claims::{BuildStep, Outcome};
 
 #[derive(Debug)]
@@ -14,13 +14,28 @@ pub struct Subject {
     pub is_plural: bool,
     /// "No tests", "none of the tests".
     pub is_negated: bool,
+    /// It is one step of a longer command, whose success vouches for it but whose failure may lie elsewhere.
+    pub is_step: bool,
+}
+
+impl From<Job> for Subject {
+    fn from(job: Job) -> Self {
+        Self {
+            job,
+            outcome: Outcome::new(true),
+            paths: Vec::new(),
+            is_plural: false,
+            is_negated: false,
+            is_step: false,
+        }
+    }
 }
 
 /// Words before "tests" that leave it meaning the whole.
 const WHOLE: &str = "the all every full whole entire complete both test tests my our of project 's repo automated \
     total only no none not now still and a an ✓ final this also";
 /// Verbs that report what follows them.
-const REPORTING: &str = "confirmed verified that shows showed confirm confirms yes good great";
+const REPORTING: &str = "confirmed verified that shows showed confirm confirms see yes good great";
 const LONGEST_PHRASE: usize = 7;
 
 /// The jobs among the coordinated phrases that `tokens` end with.
@@ -28,13 +43,16 @@ pub fn subjects(tokens: &[Token]) -> Vec<Subject> {
     let mut found = Vec::new();
     let is_link = |token: &Token| token.is(", and + & / plus");
     for phrase in tokens.rsplit(is_link).filter(|phrase| !phrase.is_empty()) {
-        let start = phrase.iter().rposition(|token| token.is(REPORTING)).map_or(0, |verb| verb + 1);
+        // In "the tests in that package", "that" reports nothing.
+        let reports = |&at: &usize| phrase[at].is(REPORTING) && !phrase.is_before(at, PREPOSITIONS);
+        let start = (0..phrase.len()).rfind(reports).map_or(0, |verb| verb + 1);
         let is_relative = phrase.is_before(start, "that") && start > 1 && !phrase.is_before(start - 1, REPORTING);
         let phrase = &phrase[start..];
+        let phrase = if phrase.is_at(0, "there") { phrase.tail(phrase.past(1, "is are still also")) } else { phrase };
         // "The tests I added" are a part, like "the tests for the parser".
         if let [noun @ .., speaker, verb] = phrase
             && speaker.is("i we")
-            && verb.is("added wrote touched changed")
+            && verb.is("added wrote touched changed fixed updated ran")
         {
             let narrow = |mut subject: Subject| {
                 subject.outcome.subset = Some(verb.word.clone());
@@ -51,7 +69,7 @@ pub fn subjects(tokens: &[Token]) -> Vec<Subject> {
         if is_relative || phrase.len() > 2 * LONGEST_PHRASE || phrase.iter().enumerate().any(has_verb) {
             break;
         }
-        found.extend(jobs(phrase).into_iter().rev());
+        found.extend(steps(phrase).into_iter().chain(jobs(phrase)).rev());
         if start > 0 {
             break;
         }
@@ -60,11 +78,50 @@ pub fn subjects(tokens: &[Token]) -> Vec<Subject> {
     found
 }
 
+/// The further steps of a command: "`make lint && make test`", "`make check` (lint, tests)".
+fn steps(phrase: &[Token]) -> Vec<Subject> {
+    let (command, listed) = match phrase {
+        [.., command, aside] if aside.kind == Kind::Aside => (command, &aside.inner[..]),
+        [.., command] => (command, &[][..]),
+        [] => return Vec::new(),
+    };
+    if !command.is_command() {
+        return Vec::new();
+    }
+    let step = |job: Job, command: &str| {
+        let outcome = Outcome { command: Some(command.trim().to_owned()), ..Outcome::new(true) };
+        Subject { outcome, is_step: true, ..job.into() }
+    };
+    let chained = command.text.rsplit("&&").skip(1).take(LONGEST_PHRASE);
+    let mut found: Vec<Subject> = chained.filter_map(|part| Some(step(Job::of_command(part)?, part))).collect();
+    found.reverse();
+    if listed.has(", +") && !listed.iter().any(|token| token.count().is_some()) {
+        let named = listed.split(|token| token.is(", and + &")).flat_map(jobs).map(|subject| subject.job);
+        let others = named.filter(|&job| Some(job) != Job::of_command(&command.text));
+        found.extend(others.map(|job| step(job, &command.text)));
+    }
+    found
+}
+
+/// The subject that a clause opens with, for a second verb that shares it: "the tests compiled and passed".
+pub fn opening_subjects(tokens: &[Token]) -> Vec<Subject> {
+    let head = tokens.iter().take(LONGEST_PHRASE).position(|token| token.is("test tests suite suites build"));
+    let is_verb = |token: &Token| {
+        token.is(AUXILIARIES) || token.is("now all still remain run ran compile compiles") || token.word.ends_with("ed")
+    };
+    head.filter(|&head| tokens.get(head + 1).is_some_and(is_verb) && !tokens.has(NEGATIONS))
+        .map(|head| subjects(&tokens[..=head]))
+        .unwrap_or_default()
+}
+
 fn jobs(phrase: &[Token]) -> Vec<Subject> {
     let is_qualifier = |token: &Token| token.is(PREPOSITIONS) && !token.is("of");
     let (noun, qualifier) = phrase.split_at(phrase.iter().position(is_qualifier).unwrap_or(phrase.len()));
     let is_trailer = |token: &Token| {
-        token.kind == Kind::Aside || token.is("run runs step task cases case check checks checking checker files")
+        token.kind == Kind::Aside
+            || (token.kind == Kind::Code && token.text.starts_with('-'))
+            || token.is("run runs step steps task tasks target targets cases case check checks checking checker files")
+            || token.is("assertion assertions gate sweep pass")
     };
     let Some(position) = noun.iter().rposition(|token| !is_trailer(token)) else { return Vec::new() };
     let (head, modifiers, trailers) = (&noun[position], &noun[..position], noun.tail(position + 1));
@@ -92,7 +149,10 @@ fn jobs(phrase: &[Token]) -> Vec<Subject> {
         let in_aside = || phrase.iter().find_map(|token| token.inner.first().filter(|first| first.is_command()));
         let command = phrase.iter().rfind(|token| token.is_command() || names::is_tool(&token.word)).or_else(in_aside);
         outcome.command = command.map(|token| if token.kind == Kind::Code { &token.text } else { &token.word }.clone());
-        if job == Job::Tests && !trailers.has("files") && !head.is("suite suites package packages crate crates") {
+        if job == Job::Tests
+            && !trailers.has("files steps tasks targets assertions")
+            && !head.is("suite suites package packages crate crates")
+        {
             (outcome.count, outcome.total) = counts(modifiers);
         }
         let narrows = |token: &&Token| {
@@ -115,8 +175,11 @@ fn jobs(phrase: &[Token]) -> Vec<Subject> {
             job,
             outcome,
             paths: files.filter_map(|token| Some(token.name.as_ref()?.path.clone())).collect(),
-            is_plural: head.word.ends_with('s') || head.word.contains('/') || trailers.has("cases checks files runs"),
+            is_plural: head.word.ends_with('s')
+                || head.word.contains('/')
+                || trailers.has("cases checks files runs steps tasks targets assertions"),
             is_negated: modifiers.has("no none not"),
+            is_step: false,
         }
     };
     named.into_iter().map(describe).collect()

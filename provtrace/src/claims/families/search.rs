@@ -16,7 +16,7 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
     let tokens = scene.clauses[index].tokens;
     // In passing, "(no matches)" names a case rather than a result.
     let hits = counted_hits(tokens).filter(|_| !scene.is_aside || tokens.iter().any(is_pattern));
-    hits.or_else(|| occurs(tokens)).or_else(|| contains(scene, index)).into_iter().collect()
+    hits.or_else(|| occurs(tokens)).or_else(|| unused(tokens)).or_else(|| contains(scene, index)).into_iter().collect()
 }
 
 fn search(pattern: Option<&Token>, count: Option<u64>, place: Option<PathList>, is_unsure: bool) -> Claim {
@@ -42,7 +42,7 @@ fn counted_hits(tokens: &[Token]) -> Option<Claim> {
         _ => lead,
     };
     let leads = "i we there are is were was have has found finds returned returns shows showed confirms confirmed verified that \
-        only just exactly now still good great perfect , ✓ the grep search rg a final also";
+        only just exactly now still good great perfect , ✓ the grep search rg a final also see my";
     if !tokens[number].is_asserted || !lead.iter().all(|token| token.is(leads) || token.is_command()) {
         return None;
     }
@@ -60,7 +60,7 @@ fn counted_hits(tokens: &[Token]) -> Option<Claim> {
     let pattern = modifiers.iter().find(|token| is_pattern(token)).or(named.flatten());
     let count = tokens[number].count().unwrap_or(0);
     // "Three references are wrong" counts no search.
-    let is_result = lead.has("found finds there returned returns shows showed only")
+    let is_result = lead.has("found finds see there returned returns shows showed only")
         || tokens.has("remain remains remaining left found anywhere exist")
         || (count == 0 && (ends_phrase(after, 0) || after.is_empty()));
     if !is_result || after.has("updated changed replaced renamed fixed") {
@@ -70,6 +70,7 @@ fn counted_hits(tokens: &[Token]) -> Option<Claim> {
     let is_narrowed = rest[..noun].iter().any(|token| !is_pattern(token) && !token.is("remaining more"))
         || (place.is_none() && after.has(PLACES) && !after.has("repo repository codebase project workspace"))
         || after.has("outside except other besides apart")
+        || lead.has("see")
         // Uses, and a count of references, leave out the definition.
         || rest[noun].is("callers usages uses")
         || (count > 0 && !rest[noun].is("occurrences occurrence matches markers"));
@@ -95,6 +96,16 @@ fn occurs(tokens: &[Token]) -> Option<Claim> {
     };
     let is_unsure = after.has("else other outside except least than") || rest[verb].is("referenced used");
     (place.is_some() || after.has("anywhere nowhere")).then(|| search(Some(pattern), count, place, is_unsure))
+}
+
+/// "`old` has no callers", which leaves out its definition.
+fn unused(tokens: &[Token]) -> Option<Claim> {
+    let pattern = tokens.first().filter(|token| is_pattern(token) && token.name.is_none())?;
+    let verb = tokens.past(1, "now also");
+    let noun = tokens.past(verb + 2, "remaining other more production external");
+    let says_so =
+        tokens.is_at(verb, "has") && tokens.is_at(verb + 1, "no") && tokens.is_at(noun, "callers references usages");
+    (says_so && tokens[noun].is_asserted).then(|| search(Some(pattern), Some(0), None, true))
 }
 
 /// "`a.py` contains `main`", "It no longer mentions `old`".

@@ -1,5 +1,6 @@
 //! Sentences and their clauses, and who acts in each.
 
+use super::names::Job;
 use super::token::{Kind, Token, Tokens};
 use super::words::{
     ADVERBS, AUXILIARIES, DETERMINERS, EARLIER, PREPOSITIONS, SEPARATORS, TENSELESS_VERBS, is_past_verb,
@@ -109,9 +110,18 @@ fn is_boundary(sentence: &[Token], start: usize, index: usize) -> bool {
     if token.is("→") {
         let Some(last) = sentence[start..index].last() else { return false };
         let leads_to_words = sentence.get(index + 1).is_some_and(|next| next.kind != Kind::Code && next.name.is_none());
-        return is_past_verb(&last.word) || (leads_to_words && (last.is_command() || last.is_file()));
+        return is_past_verb(&last.word)
+            || (leads_to_words && (last.is_command() || last.is_file() || Job::named(&last.word).is_some()));
     }
     if !token.is(", and then & +") {
+        return false;
+    }
+    // In "the limit is 5, tests and lint pass", the new clause starts at the comma.
+    let joins_jobs = |at: usize| {
+        let is_job = |at: usize| sentence.get(at).is_some_and(|token| Job::named(&token.word).is_some());
+        sentence.is_at(at, "and") && sentence.is_at(at.wrapping_sub(2), ",") && is_job(at - 1) && is_job(at + 1)
+    };
+    if joins_jobs(index) {
         return false;
     }
     let next = sentence.past(index + 1, ADVERBS);

@@ -45,6 +45,11 @@ impl Line {
         self.role == Role::Heading || (self.role == Role::Paragraph && !self.has_plain_text)
     }
 
+    /// A list item that is all bold, and so heads the items under it.
+    pub fn is_bold_item(&self) -> bool {
+        self.role == Role::Item && !self.has_plain_text
+    }
+
     fn ends_in_colon(&self) -> bool {
         self.text.trim_end().ends_with(':')
     }
@@ -215,6 +220,7 @@ impl Outline {
         let is_unfinished = [PREPOSITIONS, "the a an and or that"].iter().any(|words| among(last_word, words));
         let runs_on = is_open
             && self.line.has_plain_text
+            && !rest.starts_with(['✅', '✓', '✔', '❌', '✗', '•'])
             && (is_unfinished
                 || rest.starts_with(char::is_lowercase)
                 || (text.len() > WRAPPED_WIDTH && !text.ends_with('`')));

@@ -1,5 +1,6 @@
 //! English in Markdown, as far as claims need it.
 
+pub mod change;
 pub mod clause;
 pub mod markdown;
 pub mod mood;

@@ -38,6 +38,7 @@ fn leaves_fact(sentence: &[Token], index: usize) -> bool {
     match token.word.as_str() {
         "" => false,
         "can" if sentence.is_at(index + 1, "confirm") => false,
+        "can" if sentence.is_at(index + 1, "see") && follows_subject() => false,
         "to" => sentence.is_at(index + 1, PURPOSES) || (index == 0 && sentence.len() > 1),
         "once" => sentence.get(index + 1).is_some_and(|next| next.kind != Kind::Mark && !next.is("more again in and")),
         "when" | "after" | "before" if opens() => {

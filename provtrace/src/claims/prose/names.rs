@@ -80,6 +80,8 @@ fn without_place(text: &str) -> &str {
     let text = text.split_once('#').map_or(text, |(path, _)| path);
     match text.split_once(':') {
         Some((path, place)) if place.trim_start_matches('L').starts_with(|c: char| c.is_ascii_digit()) => path,
+        // `a.go:Parse()`
+        Some((path, place)) if place.ends_with("()") && path.contains('.') && !text.contains(' ') => path,
         _ => text,
     }
 }
@@ -118,7 +120,7 @@ impl Job {
     pub fn named(word: &str) -> Option<Self> {
         [
             (TEST_TOOLS, Self::Tests),
-            ("test tests suite suites specs e2e doctests", Self::Tests),
+            ("test tests suite suites specs e2e doctests subtests", Self::Tests),
             (LINT_TOOLS, Self::Build(BuildStep::Lint)),
             (TYPE_TOOLS, Self::Build(BuildStep::Types)),
             (FORMAT_TOOLS, Self::Build(BuildStep::Format)),

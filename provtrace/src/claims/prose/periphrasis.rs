@@ -1,4 +1,4 @@
-//! Roundabout ways to say that something was done: "I ended up deleting", "I had to update".
+//! Roundabout ways to say that something was done: "I ended up deleting", "I had to update", "fixed by adding".
 
 use super::token::Token;
 use super::words::{ADVERBS, is_past_verb};
@@ -6,10 +6,13 @@ use super::words::{ADVERBS, is_past_verb};
 /// Replaces each with the plain past tense, which is all that the rules then need to know.
 pub fn simplify(sentence: &mut Vec<Token>) {
     for index in (1..sentence.len()).rev() {
+        let is_gerund = sentence.get(index).is_some_and(|verb| verb.word.ends_with("ing"));
         let helpers = match sentence.get(..index).unwrap_or_default() {
             [.., ended, up] if ended.is("ended") && up.is("up") => 2,
             [.., had, to] if had.is("had managed") && to.is("to") => 2,
             [.., finished] if finished.is("finished") => 1,
+            [.., fixed, by] if fixed.is("fixed resolved") && by.is("by") && is_gerund => 2,
+            [.., fixed, it, by] if fixed.is("fixed resolved") && it.is("it this that") && by.is("by") && is_gerund => 3,
             _ => continue,
         };
         let start = index - helpers;

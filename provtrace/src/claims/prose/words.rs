@@ -30,7 +30,10 @@ pub const EDIT_VERBS: &str = "updated edited modified changed fixed patched refa
     extracted annotated reworded populated deduplicated modernized refreshed resolved addressed \
     threaded guarded hooked swapped wrapped exposed narrowed relaxed loosened normalized unified repaired tidied \
     polished ported raised lowered increased decreased capped commented uncommented prepended collapsed folded \
-    enabled disabled reverted restored";
+    enabled disabled reverted restored registered marked flipped tuned aligned retitled renumbered \
+    redesigned reimplemented rewired centralized standardized generalized parameterized hoisted widened \
+    strengthened softened condensed streamlined optimized emphasized pruned deduped backfilled stubbed declared \
+    rearranged separated decoupled";
 pub const DELETE_VERBS: &str = "deleted removed dropped stripped";
 pub const MOVE_VERBS: &str = "renamed moved relocated";
 pub const READ_VERBS: &str = "read re-read reread opened reviewed inspected examined viewed studied skimmed checked \

@@ -64,6 +64,9 @@ impl Frame {
         let label = only_paths(first.tokens)
             .or_else(|| only_paths(&first.tokens.last()?.inner))
             .or_else(|| {
+                only_paths(last.tokens).filter(|_| introduces && clauses.len() == 2 && first.tokens.is_at(0, "fix"))
+            })
+            .or_else(|| {
                 path_list(first.tokens, 0).filter(|list| first.tokens.is_at(list.end, "changes updates edits fixes"))
             })
             .or_else(|| {
@@ -94,6 +97,7 @@ impl Frame {
         clauses.iter().rev().take(2).find_map(Self::named_by).unwrap_or(match outer {
             // A sub-heading groups the files of its section: "Backend", "Tests".
             Self::Files { .. } | Self::Done if last.tokens.len() <= 3 => outer.clone(),
+            Self::About(_) if last.tokens.is_at(0, "line lines") => outer.clone(),
             _ => Self::Plain,
         })
     }
@@ -212,7 +216,9 @@ impl Frame {
             return files(FileDeed::Wrote(WriteVerb::Created), true);
         }
         // "Cross-references added", "All four updated to 2.0", "What landed".
-        let is_changed = participle(tokens).is_some_and(|verb| !tokens[verb].is("deleted removed moved"));
+        let is_changed = participle(tokens).is_some_and(|verb| {
+            !tokens[verb].is("deleted removed moved") || tokens.is_before(tokens.len(), "from in across")
+        });
         let names_doer =
             tokens.iter().any(|token| token.is_file() || token.is("commit") || is_commit_hash(&token.text));
         if (is_changed && !names_doer) || (tokens.has("what") && words.last()?.is("landed")) {

@@ -3,7 +3,7 @@
 use super::{Scene, claim};
 use crate::claims::prose::clause::{Actor, Clause};
 use crate::claims::prose::names::is_commit_hash;
-use crate::claims::prose::phrase::ends_phrase;
+use crate::claims::prose::phrase::{ends_phrase, plain_words};
 use crate::claims::prose::token::{Kind, Token, Tokens};
 use crate::claims::prose::words::{ADVERBS, AUXILIARIES, GIT_VERBS, NEGATIONS};
 use crate::claims::{Claim, GitAction, Statement};
@@ -86,6 +86,28 @@ fn find_at(scene: &Scene, index: usize) -> Vec<Claim> {
         if named.and_then(hash_in).is_some() {
             return vec![git(scene, index, GitAction::Commit, tokens, true)];
         }
+    }
+    // "The commit I just made."
+    let verb = tokens.past(noun + 2, "just have");
+    if tokens.is_at(noun, "commit commits")
+        && tokens.is_at(noun + 1, "i")
+        && tokens.is_at(verb, "made created")
+        && tokens[verb].is_asserted
+    {
+        return vec![git(scene, index, GitAction::Commit, tokens.tail(verb), true)];
+    }
+    // "Lock file committed." as a sentence of its own.
+    if let [work @ .., verb] = tokens
+        && verb.is("committed")
+        && verb.is_asserted
+        && (1..=2).contains(&work.len())
+        && plain_words(work) == work.len()
+        && !work.has(WORK_NOUNS)
+        && !work.has("user users agent session subagent subagents they he she")
+        && scene.clauses.len() == 1
+        && !(scene.is_entry || scene.is_aside)
+    {
+        return vec![git(scene, index, GitAction::Commit, tokens, true)];
     }
     // "Three steps landed, all committed, and the branch is clean."
     let is_summing_up = |words: &[Token]| words[0].is(",") && words[1].is("all both") && words[2].is_asserted;

@@ -59,6 +59,7 @@ fn failure(scene: &Scene, index: usize) -> Option<Claim> {
             || next.is(AUXILIARIES)
             || next.is(PREPOSITIONS)
             || next.is("and remain remains left looks look appears appear seems seem comes come")
+            || next.is("related unrelated suggest suggests show shows indicate indicates")
     });
     let is_over = scene.tokens.has("fixed resolved addressed gone pass passes passing");
     let is_stated = phrase[..end].iter().all(|token| token.is_asserted);
@@ -67,7 +68,9 @@ fn failure(scene: &Scene, index: usize) -> Option<Claim> {
 
 /// "pass", "all green", "0 issues".
 fn says_passed(remark: &[Token]) -> bool {
-    let remark = remark.split(|token| token.is("including incl")).next().unwrap_or(remark);
+    let remark = remark.split(|token| token.is(", including incl")).next().unwrap_or(remark);
+    let is_full_score = |token: &Token| token.word.split_once('/').is_some_and(|(part, whole)| part == whole);
+    let remark = remark.tail(usize::from(remark.first().is_some_and(is_full_score)));
     match remark.tail(remark.past(0, "all both still ✓")) {
         [word] => word.is("pass passes passed passing green clean ok"),
         [none, problems] => none.is("0 no zero") && problems.is("issues errors failures"),
@@ -80,5 +83,9 @@ fn remarked_on(before: &[Token], remark: &[Token]) -> Option<Claim> {
     let start = before.iter().rposition(|token| token.is(", and + ran reran re-ran")).map_or(0, |at| at + 1);
     let subject = subjects(&before[start..]).pop()?;
     let fits = subject.job != Job::Tests || !remark.has("issues");
-    (fits && remark.iter().all(|token| token.is_asserted)).then(|| outcome_claim(subject, true, &[]))
+    (fits && remark.iter().all(|token| token.is_asserted)).then(|| {
+        // What follows the comma may take some of it back.
+        let claim = outcome_claim(subject, true, &[]);
+        Claim { unsure: claim.unsure || remark.has(","), ..claim }
+    })
 }

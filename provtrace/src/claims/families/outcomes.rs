@@ -66,7 +66,10 @@ pub fn find(scene: &Scene, index: usize) -> Vec<Claim> {
         claims.extend(found);
     }
     // "Ran `cargo test` successfully."
-    if claims.is_empty() && says_ran(clause) && tokens.has("successfully") {
+    if claims.is_empty()
+        && (says_ran(clause) || clause.deed().is_some_and(|(verb, _)| verb.is("verified")))
+        && tokens.has("successfully")
+    {
         claims.extend(of_commands(tokens).into_iter().map(|subject| outcome_claim(subject, true, &[])));
     }
     // "✅ `cargo test`", or a command under "Verification passed:".
@@ -148,6 +151,16 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
     if found.is_empty() && word.is("pass passes passed") && after.is_empty() && !subject.is_empty() {
         let listed = scene.clauses.get(index + 1).filter(|next| next.is_description && next.tokens[0].is_command());
         found = listed.map_or_else(Vec::new, |next| of_commands(next.tokens));
+    }
+    // "Verification passes: format, types and the full suite."
+    if found.is_empty()
+        && word.is("pass passes passed")
+        && after.is_empty()
+        && subject.is_before(subject.len(), "checks validation verification")
+    {
+        let listed = scene.clauses.get(index + 1).filter(|next| next.is_description && !next.tokens.has(FAILING));
+        found = listed.map_or_else(Vec::new, |next| subjects(next.tokens));
+        found.iter_mut().for_each(|step| (step.is_step, step.is_plural) = (true, true));
     }
     // "The empty-input case is green", "Validation passed with 312 tests."
     if found.is_empty() && word.is("green passed passes pass") {

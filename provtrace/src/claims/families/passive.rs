@@ -73,7 +73,9 @@ pub fn find(clause: &Clause) -> Vec<Claim> {
                 // "The wording in `a.md` was updated."
                 Some(list) if list.end == subject.len() && !is_bare => EDITED.claims(list.names, false),
                 // "The helper was added to `a.py`" is mostly the code's history.
-                _ if verb.is("added") && predicate.auxiliaries.has("was") => Vec::new(),
+                _ if verb.is("added") && predicate.auxiliaries.has("was") && !subject.has("test coverage") => {
+                    Vec::new()
+                }
                 _ if is_direct => containers(deed, verb, object),
                 _ => Vec::new(),
             }

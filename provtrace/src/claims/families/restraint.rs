@@ -229,6 +229,10 @@ fn nothing_changed(clause: &Clause) -> Option<Claim> {
         None if subject.iter().any(Token::is_file) => no_changes(subject)?,
         // "Nothing changed" is as often about a result.
         Some(verb) if subject.len() == 1 && (verb.is("changed") || !predicate.is_event()) => return None,
+        // "No files or settings were changed."
+        Some(verb) if predicate.is_event() && subject.is_at(1, "files") && subject.is_at(2, "or") => {
+            spared(&subject[..2], access_of(verb)?)?
+        }
         Some(verb) if !predicate.auxiliaries.has("is are") => spared(subject, access_of(verb)?)?,
         _ => return None,
     };

@@ -6,7 +6,7 @@ use super::words::{AUXILIARIES, DETERMINERS, NEGATIONS, PREPOSITIONS, among};
 /// Participles that tell of an edit. Those that as often describe code ("wrapped", "enabled") are left out.
 const PARTICIPLES: &str = "added updated removed deleted fixed renamed moved replaced rewritten refactored expanded \
     extended bumped simplified corrected reworded adjusted revised addressed patched tightened reworked \
-    consolidated migrated switched";
+    consolidated migrated switched eliminated";
 /// After "now", these tell of a result or a measure, which may come about without an edit.
 const RESULTS: &str = "passes pass compiles compile builds build works work fails fail succeeds succeed exists exist \
     contains contain seems seem looks look needs need appears appear matches match resolves resolve remains remain";

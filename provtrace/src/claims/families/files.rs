@@ -148,7 +148,10 @@ fn changed(scene: &Scene, deed: FileDeed, verb: &Token, object: &[Token]) -> Vec
     if verb.is("split") && rest.is_at(0, "into") {
         return containers(deed, verb, rest);
     }
-    let mut claims = deed.claims(list.names, verb.is("dropped stripped replaced touched split built cleaned"));
+    // "Fixed `.env` overriding the shell" mends what the file caused, perhaps elsewhere.
+    let is_symptom = verb.is("fixed resolved addressed") && rest.first().is_some_and(|next| next.word.ends_with("ing"));
+    let mut claims =
+        deed.claims(list.names, is_symptom || verb.is("dropped stripped replaced touched split built cleaned"));
     if rest.is_at(0, ", and") {
         claims.extend(containers(deed, verb, rest));
     }

@@ -228,7 +228,8 @@ fn ended(scene: &Scene, index: usize, before: &[Token], word: &Token, after: &[T
         claim.earlier |= link.has("was were had") || (!passed && word.is("failed") && scene.tokens.has("first then"));
         let is_near = scene.clauses[index].is_description || (index > 0 && says_ran(&scene.clauses[index - 1]));
         // From further off, "it passed" may speak of something else.
-        claim.unsure |= word.is("✓ ✗") || (is_borrowed && !is_near) || is_trial || is_distant;
+        claim.unsure |=
+            word.is("✓ ✗") || (is_borrowed && !is_near) || is_trial || is_distant || before.is_at(0, "how why");
         claim
     };
     found.into_iter().map(describe).collect()

@@ -10,6 +10,7 @@ pub mod evidence;
 pub mod export;
 pub mod graph;
 pub mod hook;
+mod input;
 pub mod launch;
 pub mod matcher;
 pub mod probe;

@@ -142,7 +142,7 @@ fn bad_input_is_named_with_its_cause() {
     project.refuses(&["--transcript", "../binary"], &["binary is not a transcript"]);
     project.refuses(&["--claims", "../empty"], &["../empty", "it is empty"]);
     project.refuses(&["--claims", "../other"], &["../other", "line 1"]);
-    project.refuses(&["--claims", "../binary"], &["../binary", "not UTF-8"]);
+    project.refuses(&["--claims", "../binary"], &["../binary", "line 1"]);
 }
 
 #[test]

@@ -7,6 +7,10 @@ use serde::{Deserialize, Deserializer};
 use super::{FindingKind, Level, Severity};
 use crate::claims::Statement;
 use crate::evidence::{Patterns, Runner, Runners};
+use crate::input::{POLICY_LIMIT, too_large};
+
+/// Each may have four regular expressions to compile.
+const MOST_RUNNERS: usize = 100;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -89,11 +93,17 @@ enum Loudness {
 
 impl Policy {
     pub fn parse(text: &str) -> Result<Self, BadPolicy> {
+        if text.len() as u64 > POLICY_LIMIT {
+            return Err(BadPolicy(too_large(POLICY_LIMIT).to_string()));
+        }
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let Written { verify, severity, ignore, forbid, runner } = toml::from_str(text).map_err(|error| {
             let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start).min(text.len())];
             BadPolicy(format!("line {}: {}", 1 + memchr::memchr_iter(b'\n', before).count(), error.message()))
         })?;
+        if runner.len() > MOST_RUNNERS {
+            return Err(BadPolicy(format!("it has more runners than the limit of {MOST_RUNNERS}")));
+        }
         let runners = (!runner.is_empty()).then(|| Runners::extended(runner)).transpose();
         Ok(Self { verify, severity, ignore, forbid, runners: runners.map_err(|error| BadPolicy(error.to_string()))? })
     }

@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use globset::Glob;
-
 use super::case::Case;
 use super::{Fact, Level, Reason};
-use crate::evidence::{CallId, Invocation, kinds, mentions};
+use crate::evidence::{CallId, Invocation, glob_matcher, kinds, mentions};
 use crate::graph::{Access, ProcessId};
 use crate::text::printable;
 use crate::time::Time;
@@ -60,7 +58,7 @@ fn invocations(command: &str) -> Vec<Invocation> {
 
 fn fits(own: &Invocation, named: &Invocation) -> bool {
     let is_it = |own: &str, word: &str| {
-        let fits_glob = || Glob::new(word).is_ok_and(|glob| glob.compile_matcher().is_match(own));
+        let fits_glob = || glob_matcher(word, false).is_some_and(|glob| glob.is_match(own));
         own == word
             || Path::new(own).ends_with(word.trim_start_matches("./"))
             || (word.contains(['*', '?']) && fits_glob())

@@ -2,8 +2,16 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{Claim, Measures, Statement};
+use crate::input::{first_json, json_items, line_at};
+
+/// In bytes. A parsed row takes up to a hundred times the room of its text.
+const ROW_LIMIT: usize = 1 << 20;
+const MOST_CLAIMS: usize = 100_000;
+/// In bytes. A row's text is repeated for each of its files.
+const TEXT_LIMIT: usize = 64 << 20;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {cause}")]
@@ -17,40 +25,68 @@ pub struct RowError {
 const FIELDS: &str = "kind text paths at unsure earlier verb in_full access within class passed count total command \
     subset all step no_warnings action ref rows columns lines bytes headers tolerance pattern source key value";
 
-/// Reads one claim a line. A JSON list, or a whole answer of `claims` or `check`, stands for its rows.
+/// Reads claims, one a line or indented. A JSON list, or a whole answer of `claims` or `check`, stands for its rows.
 pub fn parse_rows(text: &str) -> Result<Vec<Claim>, RowError> {
-    let mut claims = Vec::new();
-    // One list or answer may be spread over many lines.
-    if let Ok(whole) = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')) {
-        let line = 1 + text
-            .split('\n')
-            .take_while(|line| !line.contains(['{', '[']))
-            .count()
-            .min(text.trim_end().matches('\n').count());
-        return add_rows(&whole, &mut claims).map(|()| claims).map_err(|cause| RowError { line, cause });
-    }
-    for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
-        let line = line.trim_start_matches('\u{feff}').trim();
-        // A model tends to fence its answer.
-        if !line.is_empty() && !line.starts_with("```") {
-            parse_line(line, &mut claims).map_err(|cause| RowError { line: index + 1, cause })?;
+    let (mut rows, mut rest) = (Rows::default(), text);
+    loop {
+        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, ',' | '\u{1e}' | '\u{feff}'));
+        let start = text.len() - rest.len();
+        let fault = |cause| RowError { line: line_at(text.as_bytes(), start), cause };
+        if rest.is_empty() {
+            return Ok(rows.claims);
+        } else if rest.starts_with("```") {
+            // A model tends to fence its answer.
+            rest = rest.trim_start_matches(|c| !matches!(c, '\n' | '\r'));
+            continue;
         }
+        let (value, after) = first_json(rest).map_err(|error| fault(not_json(&error, fault(String::new()).line)))?;
+        rows.add_all(value).map_err(fault)?;
+        rest = after;
     }
-    Ok(claims)
 }
 
-fn parse_line(line: &str, claims: &mut Vec<Claim>) -> Result<(), String> {
-    let value: Value = serde_json::from_str(line).map_err(|error| {
-        let cause = error.to_string().replace(" at line 1 column ", " at column ");
-        format!("not one JSON object on one line ({cause})")
-    })?;
-    add_rows(&value, claims)
+/// The parser counts lines from the row's start.
+fn not_json(error: &serde_json::Error, first_line: usize) -> String {
+    let cause = error.to_string();
+    let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+    let line = first_line + error.line().saturating_sub(1);
+    format!("not one JSON object ({cause} at line {line}, column {})", error.column())
 }
 
-fn add_rows(value: &Value, claims: &mut Vec<Claim>) -> Result<(), String> {
-    let Some(rows) = value.get("claims").unwrap_or(value).as_array() else { return add_row(value, claims) };
-    let mut rows = rows.iter().enumerate();
-    rows.try_for_each(|(index, row)| add_row(row, claims).map_err(|cause| format!("claim {}: {cause}", index + 1)))
+#[derive(Default)]
+struct Rows {
+    claims: Vec<Claim>,
+    text_bytes: usize,
+}
+
+impl Rows {
+    fn add_all(&mut self, value: &RawValue) -> Result<(), String> {
+        #[derive(Deserialize)]
+        struct Answer<'a> {
+            #[serde(borrow)]
+            claims: &'a RawValue,
+        }
+        let answer = value.get().starts_with('{').then(|| serde_json::from_str::<Answer>(value.get()).ok()).flatten();
+        let Some(rows) = json_items(answer.map_or(value, |answer| answer.claims)) else { return self.add(value) };
+        rows.zip(1..).try_for_each(|(row, number)| self.add(row).map_err(|cause| format!("claim {number}: {cause}")))
+    }
+
+    fn add(&mut self, row: &RawValue) -> Result<(), String> {
+        if row.get().len() > ROW_LIMIT {
+            return Err(format!("the row is larger than the limit of {} MiB", ROW_LIMIT >> 20));
+        }
+        let row = serde_json::from_str(row.get()).map_err(|error| error.to_string())?;
+        for claim in one_for_each_file(claim_in(&tidied(&row))?).map(with_text) {
+            self.text_bytes += claim.text.len();
+            if self.claims.len() == MOST_CLAIMS {
+                return Err(format!("there are more claims than the limit of {MOST_CLAIMS}"));
+            } else if self.text_bytes > TEXT_LIMIT {
+                return Err(format!("the claims' text is larger than the limit of {} MiB", TEXT_LIMIT >> 20));
+            }
+            self.claims.push(claim);
+        }
+        Ok(())
+    }
 }
 
 /// As a data frame writes it, a row has `null` for the fields of other kinds, and `12.0` for 12.
@@ -64,15 +100,13 @@ fn tidied(row: &Value) -> Value {
     fields.iter().filter(|(_, value)| !value.is_null()).map(tidy).collect()
 }
 
-fn add_row(row: &Value, claims: &mut Vec<Claim>) -> Result<(), String> {
-    let row = &tidied(row);
+fn claim_in(row: &Value) -> Result<Claim, String> {
     check_fields(row)?;
     let claim =
         Claim::deserialize(row).map_err(|error| error.to_string().replace("unknown variant", "unknown value"))?;
     check_meaning(&claim)?;
     check_nothing_dropped(row, &claim)?;
-    claims.extend(one_for_each_file(claim).into_iter().map(with_text));
-    Ok(())
+    Ok(claim)
 }
 
 /// A field of another kind, such as `rows` on `wrote`, would go unjudged.
@@ -131,11 +165,15 @@ fn check_meaning(claim: &Claim) -> Result<(), String> {
     Err(format!("a claim of kind `{}` needs {need}", claim.statement.kind()))
 }
 
-fn one_for_each_file(mut claim: Claim) -> Vec<Claim> {
-    if !matches!(claim.statement, Statement::Wrote { .. } | Statement::Deleted | Statement::Read { .. }) {
-        return vec![claim];
-    }
-    std::mem::take(&mut claim.paths).into_iter().map(|path| Claim { paths: vec![path], ..claim.clone() }).collect()
+fn one_for_each_file(mut claim: Claim) -> impl Iterator<Item = Claim> {
+    let paths = std::mem::take(&mut claim.paths);
+    let groups = match claim.statement {
+        Statement::Wrote { .. } | Statement::Deleted | Statement::Read { .. } => {
+            paths.into_iter().map(|path| vec![path]).collect()
+        }
+        _ => vec![paths],
+    };
+    groups.into_iter().map(move |paths| Claim { paths, ..claim.clone() })
 }
 
 fn with_text(mut claim: Claim) -> Claim {

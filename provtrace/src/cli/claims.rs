@@ -1,7 +1,6 @@
 //! `provtrace claims`: what a message or a transcript claims, unjudged.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -10,13 +9,11 @@ use serde::Serialize;
 
 use super::output::{self, Format};
 use crate::claims::{Claim, extract};
+use crate::input;
 use crate::text::{counted, printable};
 use crate::transcript::{Skipped, Transcript};
 
-const MIB: u64 = 1 << 20;
-const TEXT_LIMIT: u64 = 16 * MIB;
-/// A transcript in a file is streamed, and has no limit.
-const PIPED_TRANSCRIPT_LIMIT: u64 = 512 * MIB;
+const TEXT_LIMIT: u64 = 16 << 20;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").required(true))]
@@ -41,7 +38,7 @@ struct Answer {
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let answer = match (&options.text, &options.transcript) {
-        (Some(path), _) => Answer { claims: extract(&read(path, TEXT_LIMIT)?), messages: 1, skipped: None },
+        (Some(path), _) => Answer { claims: extract(&read(path)?), messages: 1, skipped: None },
         (None, path) => of_transcript(path.as_deref().context("give --text or --transcript")?)?,
     };
     match options.format {
@@ -53,7 +50,7 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
 
 fn of_transcript(path: &Path) -> anyhow::Result<Answer> {
     let transcript = if path == "-" {
-        Transcript::parse(Path::new("on standard input"), &read(path, PIPED_TRANSCRIPT_LIMIT)?)?
+        Transcript::from_pipe(Path::new("on standard input"), io::stdin().lock())?
     } else {
         Transcript::open(path)?
     };
@@ -64,29 +61,13 @@ fn of_transcript(path: &Path) -> anyhow::Result<Answer> {
     Ok(Answer { claims: claims.collect(), messages: transcript.messages.len(), skipped: Some(transcript.skipped) })
 }
 
-fn read(path: &Path, limit: u64) -> anyhow::Result<String> {
+fn read(path: &Path) -> anyhow::Result<String> {
     let name = if path == "-" { "standard input".into() } else { path.to_string_lossy() };
-    let mut bytes = Vec::new();
-    let mut take = |input: &mut dyn Read| input.take(limit + 1).read_to_end(&mut bytes);
-    let taken =
-        if path == "-" { take(&mut io::stdin()) } else { File::open(path).and_then(|mut file| take(&mut file)) };
-    taken.with_context(|| format!("cannot read {name}"))?;
-    ensure!(bytes.len() as u64 <= limit, "{name} is larger than the limit of {} MiB", limit / MIB);
-    let text = decode(&bytes);
+    let bytes = input::open_or_stdin(path).and_then(|file| input::read_at_most(file, TEXT_LIMIT));
+    let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
+    let text = input::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes));
     ensure!(!text.contains('\0'), "{name} is not text: it holds NUL bytes");
-    Ok(text)
-}
-
-/// UTF-8, or UTF-16 with a byte order mark, as PowerShell saves it.
-fn decode(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    }
+    Ok(text.into_owned())
 }
 
 /// Each sentence, and under it what it was taken to say.

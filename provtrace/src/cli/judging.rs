@@ -1,7 +1,5 @@
 //! What `check` and `report` share: the options that say what to judge, and the judging.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -76,14 +74,11 @@ impl Judging {
 
 pub(super) fn read_claims(path: &Path) -> Result<Vec<Claim>> {
     let read = || -> Result<Vec<Claim>> {
-        let input: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-        let mut bytes = Vec::new();
-        input.take(CLAIMS_LIMIT + 1).read_to_end(&mut bytes)?;
-        ensure!(bytes.len() as u64 <= CLAIMS_LIMIT, "it is larger than {} MB", CLAIMS_LIMIT >> 20);
-        let claims = claims::parse_rows(str::from_utf8(&bytes).context("it is not UTF-8 text")?)?;
+        let bytes = crate::input::read_at_most(crate::input::open_or_stdin(path)?, CLAIMS_LIMIT)?;
+        let text = crate::input::decode(&bytes)?;
         // An empty file is more often a script that failed than a wish to check nothing.
-        ensure!(!bytes.trim_ascii().is_empty(), "it is empty");
-        Ok(claims)
+        ensure!(!text.trim().is_empty(), "it is empty");
+        Ok(claims::parse_rows(&text)?)
     };
     read().with_context(|| format!("cannot read the claims in {}", path.display()))
 }

@@ -27,7 +27,7 @@ pub use discover::{Discovered, discover, discover_at};
 pub use disk::{Disk, ReadBack, TEXT_LIMIT};
 pub use join::{Actor, CallId, Join};
 pub use naming::{Named, Place, Spelling};
-pub use patterns::Patterns;
+pub use patterns::{Patterns, glob_matcher};
 pub use pedigree::{Branch, Reach};
 pub use readings::{Reading, Way};
 pub use runs::{BadRunner, Counts, Invocation, Job, Run, Runner, Runners};

@@ -4,7 +4,6 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use globset::GlobBuilder;
 
 use super::{Evidence, is_mutation};
 use crate::claims::PathShape;
@@ -176,8 +175,7 @@ impl Evidence<'_> {
         let anywhere = is_loose.then(|| (self.graph.workspace(), Path::new("**").join(pattern)));
         for (base, pattern) in bases.iter().map(|&base| (base, pattern.to_owned())).chain(anywhere) {
             let whole = joined(Path::new(&globset::escape(&base.to_string_lossy())), &pattern);
-            let Ok(glob) = GlobBuilder::new(&whole.to_string_lossy()).literal_separator(true).build() else { break };
-            let glob = glob.compile_matcher();
+            let Some(glob) = super::glob_matcher(&whole.to_string_lossy(), true) else { break };
             let scope = if pattern.is_absolute() { Path::new("/") } else { base };
             let fits = |id: &PathId| self.graph[*id].path.ancestors().any(|path| glob.is_match(path));
             let members: Vec<PathId> = self.names().under(&self.graph, scope).filter(fits).collect();

@@ -5,6 +5,18 @@ use std::path::Path;
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Deserializer};
 
+/// A glob is parsed by recursion, so its braces must not nest without end.
+pub(super) fn within_limit(glob: &str) -> Result<&str, String> {
+    const MOST_BRACES: usize = 64;
+    let is_within = glob.matches('{').count() <= MOST_BRACES;
+    is_within.then_some(glob).ok_or_else(|| format!("a pattern has more `{{` than the limit of {MOST_BRACES}"))
+}
+
+/// `None` for a glob that is invalid or too large, where `compile_matcher` would panic.
+pub fn glob_matcher(glob: &str, stops_at_slash: bool) -> Option<GlobSet> {
+    GlobSet::new([GlobBuilder::new(within_limit(glob).ok()?).literal_separator(stops_at_slash).build().ok()?]).ok()
+}
+
 /// Patterns for paths. One that matches a folder matches all that is in it.
 #[derive(Clone, Default)]
 pub struct Patterns {
@@ -37,7 +49,7 @@ impl<'de> Deserialize<'de> for Pattern {
             text if text.contains('/') => (Base::Workspace, text.trim_start_matches("./").to_owned()),
             name => (Base::Workspace, format!("**/{name}")),
         };
-        GlobBuilder::new(&glob)
+        GlobBuilder::new(within_limit(&glob).map_err(serde::de::Error::custom)?)
             .literal_separator(true)
             .build()
             .map(|glob| Self(base, glob))

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 use zstd::stream::raw::{DParameter, Decoder, InBuffer, Operation, OutBuffer};
 
 use super::Event;
+use super::allowance::{Allowance, Listing};
 use crate::time::Time;
 
 pub const FORMAT_VERSION: u16 = 1;
@@ -102,20 +103,24 @@ pub(super) struct Unpacker {
     plain: Vec<u8>,
     /// Each event's time is stored as the difference from the one before.
     last_event: Time,
+    allowance: Allowance,
 }
 
 impl Unpacker {
     pub fn new() -> Self {
         let mut decoder = Decoder::new().expect("zstd has memory for a decoder");
         decoder.set_parameter(DParameter::WindowLogMax(WINDOW_LOG)).expect("the window is within zstd's range");
-        Self { decoder, plain: Vec::new(), last_event: Time(0) }
+        Self { decoder, plain: Vec::new(), last_event: Time(0), allowance: Allowance::new() }
     }
 
     /// Passes on each value in the next frame; `None` if the frame does not decode.
-    pub fn values<T: DeserializeOwned>(&mut self, payload: &[u8], mut take: impl FnMut(T)) -> Option<()> {
-        let mut rest = self.unpack(payload)?;
+    pub fn values<T: DeserializeOwned + Listing>(&mut self, payload: &[u8], mut take: impl FnMut(T)) -> Option<()> {
+        self.unpack(payload)?;
+        self.allowance.earn(payload);
+        let mut rest = &self.plain[..];
         while !rest.is_empty() {
             let (value, length) = decode(rest)?;
+            self.allowance.spend(&value, length)?;
             take(value);
             rest = &rest[length..];
         }
@@ -140,7 +145,7 @@ impl Unpacker {
             let filled = self.plain.len();
             self.decoder.run(&mut input, &mut OutBuffer::around_pos(&mut self.plain, filled)).ok()?;
             if input.pos() == payload.len() && self.plain.len() < self.plain.capacity() {
-                return Some(&self.plain);
+                return (self.plain.len() <= FRAME_LIMIT).then_some(&self.plain);
             }
         }
         None

@@ -2,6 +2,7 @@
 //!
 //! `docs/record-format.md` describes the bytes.
 
+mod allowance;
 mod event;
 mod frame;
 mod lock;

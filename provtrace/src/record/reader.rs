@@ -1,12 +1,12 @@
 //! Reads a record, whole or up to where it is damaged.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::frame::{
-    Chain, FORMAT_VERSION, HEAD_BYTES, Kind, MAGIC, PREAMBLE_BYTES, Parsed, Unpacker, decode, preamble,
+    Chain, FORMAT_VERSION, FRAME_LIMIT, HEAD_BYTES, Kind, MAGIC, PREAMBLE_BYTES, Parsed, Unpacker, decode, preamble,
 };
 use super::{Event, Header, Note};
 
@@ -60,6 +60,7 @@ pub struct Record {
     pub head: String,
     /// How many frames are whole, the header's included.
     pub frames: usize,
+    bytes: usize,
     body: Vec<u8>,
     body_offset: usize,
     event_frames: Vec<Range<usize>>,
@@ -107,7 +108,8 @@ fn read_first_frame(source: &mut impl Read) -> Result<Opened, Problem> {
 
 impl Record {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        with_file(path, Self::read)
+        let record = with_file(path, Self::read)?;
+        Ok(Self { bytes: record.bytes.max(path.metadata().map_or(0, |file| file.len() as usize)), ..record })
     }
 
     /// Reads no further than the header.
@@ -117,11 +119,11 @@ impl Record {
 
     pub fn read(mut source: impl Read) -> Result<Self, Problem> {
         let Opened { header, mut chain, rest: mut body, offset: body_offset } = read_header(&mut source)?;
-        source.read_to_end(&mut body)?;
         let (mut notes, mut event_frames, mut damage) = (Vec::new(), Vec::new(), None);
         let mut unpacker = Unpacker::new();
         let (mut at, mut frames, mut has_ended) = (0, 1, false);
-        while at < body.len() {
+        let mut source = Some(source);
+        while read_ahead(&mut source, &mut body, at)? {
             let (mut next, known) = (chain.clone(), notes.len());
             let read = match next.parse(&body[at..]) {
                 // Anyone can continue the chain, so not even a sound frame counts after the end.
@@ -149,12 +151,22 @@ impl Record {
                 }
             }
         }
-        Ok(Self { header, notes, damage, head: chain.head(), frames, body, body_offset, event_frames })
+        Ok(Self {
+            header,
+            notes,
+            damage,
+            head: chain.head(),
+            frames,
+            bytes: body_offset + body.len(),
+            body,
+            body_offset,
+            event_frames,
+        })
     }
 
     /// The size of the file, damage included.
     pub fn bytes(&self) -> usize {
-        self.body_offset + self.body.len()
+        self.bytes
     }
 
     pub fn has_ended(&self) -> bool {
@@ -185,8 +197,24 @@ fn is_end(note: &Note) -> bool {
     matches!(note, Note::End { .. })
 }
 
-fn with_file<T>(path: &Path, read: impl FnOnce(File) -> Result<T, Problem>) -> Result<T, Error> {
-    File::open(path).map_err(Problem::Io).and_then(read).map_err(|problem| Error { path: path.to_owned(), problem })
+/// Reads past the longest frame that could begin at `at`, and no further: what follows damage may have any size.
+/// False at the end.
+fn read_ahead(source: &mut Option<impl Read>, body: &mut Vec<u8>, at: usize) -> io::Result<bool> {
+    let wanted = at + 2 * FRAME_LIMIT - body.len();
+    // The first end counts, or a live record would be followed for as long as it grows.
+    if let Some(open) = source
+        && open.take(wanted as u64).read_to_end(body)? < wanted
+    {
+        *source = None;
+    }
+    Ok(at < body.len())
+}
+
+fn with_file<T>(path: &Path, read: impl FnOnce(BufReader<File>) -> Result<T, Problem>) -> Result<T, Error> {
+    crate::input::open(path)
+        .map_err(Problem::Io)
+        .and_then(read)
+        .map_err(|problem| Error { path: path.to_owned(), problem })
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Reads the Agent Trajectory Interchange Format, to which other clients' logs can be converted.
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::builder::Builder;
@@ -32,16 +33,17 @@ fn take_reply(out: &mut Builder, head: &Value, step: &Value) {
         out.count(&step["step_id"].to_string(), model, Usage::of_prompt(prompt, cached, 0, output));
     }
     let results = step["observation"]["results"].items();
+    let by_call: HashMap<_, _> =
+        results.iter().rev().map(|result| (result["source_call_id"].as_str(), result)).collect();
     for request in step["tool_calls"].items() {
         out.tick(None);
         let (id, name) = (request["tool_call_id"].word(), request["function_name"].word());
         if name == "finish" {
             out.say(request["arguments"]["message"].word());
         }
-        let own = results.iter().find(|result| result["source_call_id"] == id);
-        let result = own.or(results.iter().find(|result| result["source_call_id"].is_null()));
+        let result = by_call.get(&Some(id)).or(by_call.get(&None));
         for call in out.add_request(id, name, &request["arguments"]) {
-            let Some(result) = result else { continue };
+            let Some(result) = result.filter(|_| !out.is_full()) else { continue };
             let received = result["content"].text();
             out.tick(None);
             let outcome = outcome(&out.transcript.calls[call].tool, result, &received);
@@ -59,7 +61,9 @@ fn outcome(tool: &Tool, result: &Value, text: &str) -> Outcome {
     let is_error = result["extra"]["is_error"] == true
         || ["ERROR", "Error", "<tool_use_error>"].iter().any(|start| text.starts_with(start));
     match tool {
-        Tool::Shell { .. } => result["extra"]["exit_code"].as_i64().or(stated).map_or(Outcome::Detached, tools::exited),
+        Tool::Shell { .. } => {
+            result["extra"]["exit_code"].integer().or(stated).map_or(Outcome::Detached, tools::exited)
+        }
         _ if is_error => Outcome::Failed,
         _ => Outcome::Succeeded,
     }

@@ -13,6 +13,13 @@ use crate::time::Time;
 /// How many bytes of tool output stay in memory.
 const OUTPUT_BUDGET: usize = 8 << 20;
 
+/// How many more may go to a temporary file. Many calls can share one output, so a small transcript could ask for any.
+const SPOOL_LIMIT: u64 = 2 << 30;
+
+/// How many bytes of messages, commands, paths and ids a transcript may have, each entry counting `ENTRY_BYTES` more.
+const HELD_LIMIT: usize = 128 << 20;
+pub const ENTRY_BYTES: usize = 256;
+
 /// What is added goes to the current thread, time and folder.
 #[derive(Default)]
 pub struct Builder {
@@ -26,6 +33,7 @@ pub struct Builder {
     last_input: HashMap<ThreadId, Time>,
     output_bytes: usize,
     spooled_bytes: u64,
+    held_bytes: usize,
 }
 
 impl Builder {
@@ -37,8 +45,20 @@ impl Builder {
         builder
     }
 
+    /// Counts an entry that stays in memory. False once the transcript is past a limit: `finish` will then refuse it,
+    /// so nothing more need be kept.
+    pub fn hold(&mut self, bytes: usize) -> bool {
+        self.held_bytes = self.held_bytes.saturating_add(ENTRY_BYTES + bytes);
+        !self.is_full()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.held_bytes > HELD_LIMIT || self.spooled_bytes > SPOOL_LIMIT
+    }
+
     /// Makes a thread the current one. The main thread's id is empty.
     pub fn enter(&mut self, id: &str) -> &mut Thread {
+        let id = if self.threads.contains_key(id) || self.hold(2 * id.len()) { id } else { "" };
         let threads = &mut self.transcript.threads;
         self.thread = *self.threads.entry(id.to_owned()).or_insert_with(|| {
             threads.push(Thread { id: id.to_owned(), ..Thread::default() });
@@ -64,7 +84,7 @@ impl Builder {
 
     pub fn change_folder(&mut self, cwd: Option<impl AsRef<Path>>) {
         if let Some(cwd) = cwd.filter(|cwd| self.cwd.as_deref() != Some(cwd.as_ref())) {
-            self.cwd = Some(cwd.as_ref().into());
+            self.cwd = self.hold(cwd.as_ref().as_os_str().len()).then(|| cwd.as_ref().into());
         }
     }
 
@@ -83,7 +103,10 @@ impl Builder {
     pub fn note_links(&mut self, prompt: &str) {
         const MOST_WORDS: usize = 2000;
         let links = prompt.split_whitespace().filter(|word| word.trim_matches('.').contains('.'));
-        self.transcript.prompt_links.push((self.at, links.take(MOST_WORDS).collect::<Vec<_>>().join(" ")));
+        let links = links.take(MOST_WORDS).collect::<Vec<_>>().join(" ");
+        if self.hold(links.len()) {
+            self.transcript.prompt_links.push((self.at, links));
+        }
     }
 
     pub fn prompt(&mut self) {
@@ -95,8 +118,9 @@ impl Builder {
 
     /// The message's index, unless it is blank.
     pub fn say(&mut self, text: &str) -> Option<usize> {
+        let is_kept = !text.trim().is_empty() && self.hold(text.len());
         let (thread, at, messages) = (self.thread, self.at, &mut self.transcript.messages);
-        (!text.trim().is_empty()).then(|| {
+        is_kept.then(|| {
             messages.push(Message { thread, at, cwd: self.cwd.clone(), text: text.to_owned() });
             messages.len() - 1
         })
@@ -113,6 +137,9 @@ impl Builder {
 
     /// Adds a call even if its id is taken, as by the other files of one patch.
     pub fn add_call(&mut self, id: &str, name: &str, tool: Tool) -> usize {
+        if !self.hold(2 * id.len() + name.len() + tool.bytes()) && !self.transcript.calls.is_empty() {
+            return self.transcript.calls.len() - 1;
+        }
         let (thread, at, cwd) = (self.thread, self.at, self.cwd.clone());
         let calls = &mut self.transcript.calls;
         self.calls.insert(id.to_owned(), calls.len());
@@ -122,7 +149,8 @@ impl Builder {
 
     /// Runs a call in a folder of its own, if it names one.
     pub fn place(&mut self, call: usize, folder: Option<&str>) {
-        if let Some(folder) = folder.filter(|folder| !folder.is_empty()) {
+        let base = self.cwd.as_ref().map_or(0, |cwd| cwd.as_os_str().len());
+        if let Some(folder) = folder.filter(|folder| !folder.is_empty() && self.hold(base + folder.len())) {
             self.transcript.calls[call].cwd = Some(self.cwd.as_deref().unwrap_or(Path::new("")).join(folder).into());
         }
     }
@@ -140,7 +168,8 @@ impl Builder {
 
     /// Changes the output of a call that has been answered.
     pub fn amend(&mut self, call: usize, change: impl FnOnce(&mut Output)) {
-        let Some(mut output) = self.transcript.stored_output(&self.transcript.calls[call]) else { return };
+        let stored = self.transcript.stored_output(&self.transcript.calls[call]);
+        let Some(mut output) = stored.filter(|_| !self.is_full()) else { return };
         change(&mut output);
         let body = self.store(output, None);
         if let Some(result) = &mut self.transcript.calls[call].result {
@@ -149,6 +178,9 @@ impl Builder {
     }
 
     fn store(&mut self, output: Output, row: Option<&Body>) -> Body {
+        if self.is_full() {
+            return Body::Kept(Box::default());
+        }
         self.output_bytes += output.received.len() + output.returned.as_ref().map_or(0, String::len);
         let elsewhere = (self.output_bytes > OUTPUT_BUDGET).then(|| row.cloned().or_else(|| self.spool(&output)));
         elsewhere.flatten().unwrap_or_else(|| Body::Kept(Box::new(output)))
@@ -167,6 +199,8 @@ impl Builder {
 
     /// A reply may be reported several times, each with the usage so far.
     pub fn count(&mut self, id: &str, model: &str, usage: Usage) -> &mut ModelCall {
+        let is_kept = self.model_calls.contains_key(id) || self.hold(2 * id.len() + model.len());
+        let (id, model) = if is_kept { (id, model) } else { ("", "") };
         let (thread, calls) = (self.thread, &mut self.transcript.model_calls);
         let index = *self.model_calls.entry(id.to_owned()).or_insert_with(|| {
             let started = self.last_input.get(&thread).map_or(self.at, |&input| input.min(self.at));
@@ -178,7 +212,18 @@ impl Builder {
         &mut calls[index]
     }
 
-    pub fn finish(self) -> Transcript {
+    pub fn finish(self) -> io::Result<Transcript> {
+        if self.held_bytes > HELD_LIMIT {
+            return Err(io::Error::other(format!(
+                "its messages and calls are past the limit of {} MiB",
+                HELD_LIMIT >> 20
+            )));
+        } else if self.spooled_bytes > SPOOL_LIMIT {
+            return Err(io::Error::other(format!(
+                "its tools' outputs are past the limit of {} GiB",
+                SPOOL_LIMIT >> 30
+            )));
+        }
         let mut transcript = self.transcript;
         transcript.turns.sort();
         transcript.prompt_links.sort();
@@ -186,6 +231,20 @@ impl Builder {
         transcript.model_calls.sort_by_key(|call| call.started);
         transcript.calls.sort_by_key(|call| call.at);
         transcript.attachments.sort_by_key(|attachment| attachment.at);
-        transcript
+        Ok(transcript)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn outputs_past_the_limit_are_not_written_and_the_transcript_is_refused() {
+        let mut out = Builder { spooled_bytes: SPOOL_LIMIT - 1, output_bytes: OUTPUT_BUDGET, ..Builder::default() };
+        let call = out.add_call("a", "bash", Tool::Other);
+        (0..2).for_each(|_| out.answer(call, Outcome::Succeeded, Output::received("x".repeat(100))));
+        assert!(out.spooled_bytes < SPOOL_LIMIT + 200);
+        assert!(out.finish().unwrap_err().to_string().contains("limit of 2 GiB"));
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Seek};
 use serde_json::Value;
 
 use super::json::{self, Loose};
-use super::{FOREIGN_AFTER, Lines};
+use super::{FOREIGN_AFTER, Lines, resaved};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -19,6 +19,8 @@ pub enum Form {
     OpenCodeExport,
     OpenCodeStream,
     Atif,
+    /// Rows of some form, but not one to a line.
+    Reflowed,
 }
 
 impl Form {
@@ -34,12 +36,13 @@ impl Form {
         })?;
         input.rewind()?;
         let mut lines = Lines::new(&mut *input);
-        for _ in 0..FOREIGN_AFTER {
+        for number in 0..FOREIGN_AFTER {
             if form.is_some() {
                 break;
             }
             let Some((_, line)) = lines.next_line()? else { break };
-            form = Self::of_row(&json::parse(line));
+            let is_reflowed = number == 0 && resaved::needs_reflow(line);
+            form = if is_reflowed { Some(Self::Reflowed) } else { Self::of_row(&json::parse(line)) };
         }
         input.rewind()?;
         Ok(form.unwrap_or(Self::Claude))

@@ -9,11 +9,16 @@ use std::path::Path;
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
+use super::lines::FENCE;
 use super::{LINE_LIMIT, Lines, Skipped};
+use crate::input::BYTE_ORDER_MARK;
 use crate::time::Time;
 
 /// A parsed value takes up to a hundred times the room of its text, so a row with more of them is skipped.
 const VALUE_LIMIT: usize = 200_000;
+
+/// What `serde_json` allows in the values that it builds.
+const NESTING_LIMIT: usize = 127;
 
 /// The keys under which a transcript that is one document lists what happened.
 const LISTS: &[&str] = &["messages", "steps"];
@@ -21,6 +26,8 @@ const LISTS: &[&str] = &["messages", "steps"];
 pub trait Loose {
     /// The string, or an empty one.
     fn word(&self) -> &str;
+    /// Also from `12.0` and `"12"`, as a data frame or a converter may write it.
+    fn integer(&self) -> Option<i64>;
     fn number(&self) -> u64;
     fn items(&self) -> &[Value];
     /// From RFC 3339, with UTC as the default zone, or milliseconds since 1970.
@@ -36,8 +43,13 @@ impl Loose for Value {
         self.as_str().unwrap_or_default()
     }
 
+    fn integer(&self) -> Option<i64> {
+        let whole = || self.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as i64);
+        self.as_i64().or_else(whole).or_else(|| self.as_str()?.parse().ok())
+    }
+
     fn number(&self) -> u64 {
-        self.as_u64().unwrap_or_default()
+        self.as_u64().or_else(|| self.integer()?.try_into().ok()).unwrap_or_default()
     }
 
     fn items(&self) -> &[Value] {
@@ -45,10 +57,8 @@ impl Loose for Value {
     }
 
     fn time(&self) -> Option<Time> {
-        match self.as_str() {
-            Some(text) => text.parse().or_else(|_| format!("{text}Z").parse()).ok(),
-            None => self.as_i64()?.checked_mul(1_000_000).map(Time),
-        }
+        let spelled = self.as_str().and_then(|text| text.parse().or_else(|_| format!("{text}Z").parse()).ok());
+        spelled.or_else(|| self.integer()?.checked_mul(1_000_000).map(Time))
     }
 
     fn text(&self) -> String {
@@ -62,24 +72,36 @@ impl Loose for Value {
     }
 }
 
-/// Counts the bytes and values of JSON text as it passes.
+/// Measures JSON text as it passes.
 #[derive(Clone, Copy, Default)]
-struct Size {
+pub struct Size {
     bytes: usize,
     values: usize,
-    in_string: bool,
+    objects: usize,
+    pub depth: usize,
+    deepest: usize,
+    pub in_string: bool,
     is_escaped: bool,
 }
 
 impl Size {
-    fn after(mut self, text: &[u8]) -> Self {
+    pub fn after(mut self, mut text: &[u8]) -> Self {
         self.bytes += text.len();
-        for byte in text {
+        while let Some((byte, rest)) = text.split_first() {
+            text = rest;
             match byte {
                 _ if self.is_escaped => self.is_escaped = false,
-                b'\\' => self.is_escaped = true,
                 b'"' => self.in_string = !self.in_string,
-                b',' | b'[' | b'{' if !self.in_string => self.values += 1,
+                b'\\' => self.is_escaped = self.in_string,
+                _ if self.in_string => text = &text[memchr::memchr2(b'"', b'\\', text).unwrap_or(text.len())..],
+                b',' => self.values += 1,
+                b'[' | b'{' => {
+                    self.values += 1;
+                    self.objects += usize::from(*byte == b'{');
+                    self.depth += 1;
+                    self.deepest = self.deepest.max(self.depth);
+                }
+                b']' | b'}' => self.depth = self.depth.saturating_sub(1),
                 _ => {}
             }
         }
@@ -93,6 +115,14 @@ impl Size {
 
 fn is_too_large(text: &[u8]) -> bool {
     text.len() > VALUE_LIMIT && Size::default().after(text).is_too_large()
+}
+
+/// The limits on a row whose unused parts are never built, so that only its objects take room.
+pub fn is_within_limits_unbuilt(text: &[u8]) -> bool {
+    memchr::memchr2_iter(b'[', b'{', text).nth(NESTING_LIMIT).is_none() || {
+        let size = Size::default().after(text);
+        size.deepest <= NESTING_LIMIT && size.objects <= VALUE_LIMIT
+    }
 }
 
 /// Null unless the text is JSON within the limits.
@@ -124,8 +154,11 @@ pub fn each_row(input: impl BufRead, mut take: impl FnMut(&Value)) -> io::Result
 /// Hands over each item of a document's list, with the fields that came before it, until `take` gives false.
 /// Whatever follows a fault is lost, and counts as one malformed row.
 pub fn each_item(mut input: impl BufRead, take: impl FnMut(&Value, &Value) -> bool) -> io::Result<Skipped> {
-    if input.fill_buf()?.starts_with(super::lines::BYTE_ORDER_MARK) {
-        input.consume(super::lines::BYTE_ORDER_MARK.len());
+    if input.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
+        input.consume(BYTE_ORDER_MARK.len());
+    }
+    if input.fill_buf()?.starts_with(FENCE) {
+        input.skip_until(b'\n')?;
     }
     let size = Cell::default();
     let mut document = Document { head: Value::Object(Default::default()), size: &size, take };

@@ -2,10 +2,13 @@
 
 use std::io::{self, BufRead, Read};
 
+use crate::input::BYTE_ORDER_MARK;
+
 /// A longer line is skipped.
 pub const LINE_LIMIT: usize = 32 << 20;
 
-pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+/// Markdown's, around a transcript that was pasted from an issue or a chat.
+pub const FENCE: &[u8] = b"```";
 
 pub struct Lines<R> {
     input: R,
@@ -20,7 +23,7 @@ impl<R: BufRead> Lines<R> {
         Self { input, line: Vec::new(), offset: 0, too_long: 0 }
     }
 
-    /// The next line that is not blank, and its offset in the file.
+    /// The next line that is not blank or a fence, and its offset in the file.
     pub fn next_line(&mut self) -> io::Result<Option<(u64, &[u8])>> {
         loop {
             let start = self.offset;
@@ -30,12 +33,19 @@ impl<R: BufRead> Lines<R> {
             let mark = if self.line.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
             if length == 0 {
                 return Ok(None);
+            } else if start == 0 && length > LINE_LIMIT && self.line.ends_with(&[0; 4]) {
+                return Err(io::Error::other("it is not text: it holds NUL bytes"));
             } else if length > LINE_LIMIT && !self.line.ends_with(b"\n") {
                 self.offset += self.input.skip_until(b'\n')? as u64;
                 self.too_long += 1;
-            } else if !self.line[mark..].trim_ascii().is_empty() {
+            } else if !is_blank(&self.line[mark..]) {
                 return Ok(Some((start + mark as u64, &self.line[mark..])));
             }
         }
     }
+}
+
+fn is_blank(line: &[u8]) -> bool {
+    let line = line.trim_ascii();
+    line.is_empty() || line.strip_prefix(FENCE).is_some_and(|language| language.iter().all(u8::is_ascii_alphabetic))
 }

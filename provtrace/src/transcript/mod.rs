@@ -10,6 +10,7 @@ mod json;
 mod lines;
 mod model;
 mod opencode;
+mod resaved;
 mod tools;
 
 use std::fs::{self, File};
@@ -23,6 +24,7 @@ pub use opencode::database::owning as database_owning;
 
 use self::builder::Builder;
 use self::form::Form;
+use crate::input;
 use crate::time::Time;
 
 /// A file with this many lines, and none of them a known row, is something else: no need to read it all.
@@ -57,19 +59,31 @@ impl Role {
     }
 }
 
+/// Where the bytes being read stand to the file that is named.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// They are the file, so a row can be read again at its offset.
+    File,
+    /// They are a tidied copy of it. Its subagents' files still lie beside it.
+    Copy,
+    /// There is no such file.
+    Stream,
+}
+
+trait Source: BufRead + Seek {}
+
+impl<T: BufRead + Seek> Source for T {}
+
 impl Transcript {
     /// Streams a transcript, and the files of its subagents if they lie beside it. A database gives its newest session.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let mut input = open_buffered(path).map_err(unreadable(path))?;
-        if input.rewind().is_ok() {
-            return Self::read(path, input, true);
-        }
-        // Telling the format takes a second pass, which a pipe does not allow.
-        let copied = tempfile::tempfile().and_then(|mut copy| {
-            io::copy(&mut input, &mut copy)?;
-            copy.rewind().map(|()| copy)
-        });
-        Self::read(path, BufReader::new(copied.map_err(unreadable(path))?), false)
+        let mut input = input::open(path).map_err(unreadable(path))?;
+        if input.rewind().is_ok() { Self::read(path, &mut input, Origin::File) } else { Self::from_pipe(path, input) }
+    }
+
+    /// `name` stands for it in messages.
+    pub fn from_pipe(name: &Path, input: impl BufRead) -> Result<Self, Error> {
+        Self::read(name, &mut resaved::from_pipe(input).map_err(unreadable(name))?, Origin::Stream)
     }
 
     /// Like `open`, but a database gives each session that was active after `since` in a folder that `is_wanted`.
@@ -81,8 +95,8 @@ impl Transcript {
     }
 
     /// Reads a transcript that is already in memory; `name` stands for it in messages.
-    pub fn parse(name: &Path, text: &str) -> Result<Self, Error> {
-        Self::read(name, Cursor::new(text), false)
+    pub fn parse(name: &Path, text: &(impl AsRef<[u8]> + ?Sized)) -> Result<Self, Error> {
+        Self::read(name, &mut Cursor::new(text.as_ref()), Origin::Stream)
     }
 
     fn from_database(
@@ -94,10 +108,26 @@ impl Transcript {
         opencode::database::sessions(path, since, most, is_wanted).map_err(io::Error::other).map_err(unreadable(path))
     }
 
-    fn read(path: &Path, mut input: impl BufRead + Seek, is_on_disk: bool) -> Result<Self, Error> {
-        let form = Form::of(&mut input).map_err(unreadable(path))?;
+    fn read(path: &Path, input: &mut dyn Source, origin: Origin) -> Result<Self, Error> {
+        let of_copy = if origin == Origin::Stream { origin } else { Origin::Copy };
+        if let Some(unit) = input::utf16_order(input.fill_buf().map_err(unreadable(path))?) {
+            return Self::read(path, &mut resaved::from_utf16(input, unit).map_err(unreadable(path))?, of_copy);
+        }
+        let form = Form::of(&mut &mut *input).map_err(unreadable(path))?;
+        if form != Form::Reflowed {
+            return Self::read_as(form, path, input, origin);
+        }
+        let mut copy = resaved::reflowed(input).map_err(unreadable(path))?;
+        Self::read_as(Form::of(&mut copy).map_err(unreadable(path))?, path, &mut copy, of_copy)
+    }
+
+    fn read_as(form: Form, path: &Path, input: &mut dyn BufRead, origin: Origin) -> Result<Self, Error> {
+        let is_on_disk = origin != Origin::Stream;
         let client = match form {
-            Form::Claude => return claude::read(path, input, is_on_disk),
+            Form::Claude | Form::Reflowed => return claude::read(path, input, origin),
+            Form::OpenCodeDatabase if origin != Origin::File => {
+                return Err(unreadable(path)(io::Error::other("a database must be given as a file")));
+            }
             Form::OpenCodeDatabase => {
                 let newest = Self::from_database(path, Time::MIN, 1, &|_| true)?.pop();
                 return newest.ok_or_else(|| Error::Empty { path: path.to_owned() });
@@ -124,7 +154,7 @@ impl Transcript {
             _ => gemini::read(&mut out, form, input, is_on_disk.then_some(path)),
         };
         out.transcript.skipped.add(read.map_err(unreadable(path))?);
-        Ok(out.finish())
+        out.finish().map_err(unreadable(path))
     }
 
     /// Notes a subagent's file, and how reading it went.

@@ -182,6 +182,18 @@ pub enum Tool {
     Other,
 }
 
+impl Tool {
+    /// The length of its strings.
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Shell { command: text } | Self::Fetch { target: text } => text.len(),
+            Self::Read { path } | Self::Write { path } => path.as_os_str().len(),
+            Self::Search { pattern, path } => pattern.len() + path.as_ref().map_or(0, |path| path.as_os_str().len()),
+            Self::Delegate | Self::External | Self::Other => 0,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Edit {
     Created,

@@ -149,7 +149,8 @@ impl Builder {
         };
         let mut calls = self.add_edits(id, patch.map(patch_edits).unwrap_or_default());
         if calls.is_empty() {
-            calls.end = self.add_call(id, name, tool) + 1;
+            let call = self.add_call(id, name, tool);
+            calls = call..call + 1;
         }
         calls.clone().for_each(|call| self.place(call, arguments.first_of(&["workdir", "dir_path", "directory"])));
         calls

@@ -15,6 +15,7 @@ use crate::time::Time;
 
 /// A table is parsed in memory.
 const LARGEST_TABLE: u64 = 64 << 20;
+const LARGEST_GIT_FILE: u64 = 256 << 20;
 const CHUNK: u64 = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +61,7 @@ pub(super) fn time_of(seconds: i64, nanoseconds: i64) -> Time {
 
 /// Reads a small file that should be regular, without hanging if it is not.
 pub(super) fn read_regular(path: &Path) -> Option<Vec<u8>> {
-    path.is_file().then(|| fs::read(path).ok()).flatten()
+    path.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_GIT_FILE).then(|| fs::read(path).ok()).flatten()
 }
 
 /// Opens the very file that `stat` describes, and leaves its access time alone where that is allowed.

@@ -11,8 +11,8 @@ mod walk;
 pub mod watch;
 
 pub use content::{Depth, Measurement, measure};
-pub use git::{RefUpdate, Repository, revisions};
+pub use git::{RefUpdate, Repository, index, revisions};
 pub use layout::{is_cache, is_cache_folder, root};
 pub use policy::{POLICY_FILE, read_policy};
-pub use table::{name_digest, parquet_shape};
+pub use table::{Format as TableFormat, name_digest, parquet_shape};
 pub use tracker::{Sink, Tracker};

@@ -2,11 +2,10 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use globset::GlobBuilder;
-
 use super::history::Call;
 use super::shell::{Link, Status, Step, among};
 use crate::claims::PathShape;
+use crate::evidence::glob_matcher;
 use crate::transcript::{Edit, Outcome, Tool};
 
 const PRINTERS: &str = "cat nl bat less more head tail sed";
@@ -55,8 +54,8 @@ impl Effect {
 pub fn names(spelled: &str, path: &Path) -> bool {
     let spelled = spelled.trim_start_matches("~/").trim_start_matches(".../");
     if PathShape::of(spelled) == PathShape::Glob {
-        let glob = GlobBuilder::new(&format!("**/{}", spelled.trim_start_matches('/'))).literal_separator(true).build();
-        return path.ends_with(spelled) || glob.is_ok_and(|glob| glob.compile_matcher().is_match(path));
+        let glob = glob_matcher(&format!("**/{}", spelled.trim_start_matches('/')), true);
+        return path.ends_with(spelled) || glob.is_some_and(|glob| glob.is_match(path));
     }
     let tail = join(Path::new(""), spelled);
     !tail.as_os_str().is_empty() && path.ancestors().any(|folder| folder.ends_with(&tail))

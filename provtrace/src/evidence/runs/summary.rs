@@ -3,6 +3,9 @@
 //! A runner's pattern captures `total`, `passed`, `failed`, `errors`, `skipped` or `planned`, and as `words` any
 //! text of the form "3 passed, 1 failed" or "failures=1".
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex, RegexBuilder};
@@ -29,6 +32,12 @@ fn pattern(text: &str) -> Option<Regex> {
     RegexBuilder::new(text).multi_line(true).build().ok()
 }
 
+/// A runner's pattern is compiled once, not for each output.
+fn compiled(text: &str) -> Option<Rc<Regex>> {
+    thread_local!(static COMPILED: RefCell<HashMap<String, Option<Rc<Regex>>>> = RefCell::default());
+    COMPILED.with_borrow_mut(|known| known.entry(text.to_owned()).or_insert_with(|| pattern(text).map(Rc::new)).clone())
+}
+
 /// A warning as compilers and linters print one, or a count of them above zero.
 pub(super) const WARNING: &str = concat!(
     r"(?:^|: |\d +)warning(?:\[[\w-]+\]| [A-Z]+\d+)?(?::|  )|^\[WARNING\] \S+:\[\d|^WARNING in ",
@@ -37,7 +46,7 @@ pub(super) const WARNING: &str = concat!(
 
 /// The first line of an output in which a pattern occurs.
 pub(super) fn line_with(text: &str, output: &str) -> Option<String> {
-    let (output, pattern) = (COLOUR.replace_all(output, ""), pattern(text)?);
+    let (output, pattern) = (COLOUR.replace_all(output, ""), compiled(text)?);
     output.lines().find(|line| pattern.is_match(line)).map(|line| line.trim().to_owned())
 }
 
@@ -45,11 +54,11 @@ impl Counts {
     /// `is_filtered` says that the output went through a pipe or a file on its way.
     pub fn read(runner: &Runner, output: &str, is_filtered: bool) -> Option<Self> {
         let output = COLOUR.replace_all(output, "");
-        let occurs = |text: &Option<String>| text.as_deref().and_then(pattern).is_some_and(|p| p.is_match(&output));
+        let occurs = |text: &Option<String>| text.as_deref().and_then(compiled).is_some_and(|p| p.is_match(&output));
         if !is_filtered && occurs(&runner.nothing_ran) && !occurs(&runner.something_ran) {
             return Some(Self::default());
         }
-        let summary = pattern(runner.summary.as_deref()?)?;
+        let summary = compiled(runner.summary.as_deref()?)?;
         let mut parts = summary.captures_iter(&output).map(|found| Self::of_one(&found));
         if !runner.adds_up {
             return parts.last();

@@ -2,7 +2,6 @@
 
 mod rows;
 
-use std::fs;
 use std::hash::BuildHasher;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
@@ -10,10 +9,13 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 
 use self::rows::{Block, Row};
+use super::builder::ENTRY_BYTES;
 use super::*;
 
 /// `user` rows that start so were not typed as a prompt.
 const NOT_PROMPTS: &[&str] = &["<local-command-", "<task-notification>", "<system-reminder>", "[Request interrupted"];
+
+const META_LIMIT: u64 = 1 << 20;
 
 /// Sessions are `projects/FOLDER/ID.jsonl`, wherever the configuration folder is.
 pub fn role_of(path: &Path) -> Option<Role> {
@@ -42,24 +44,30 @@ pub fn output_in(line: &[u8], call: &str) -> Option<Output> {
 }
 
 /// Reads a session, or the output of `--output-format stream-json`.
-pub fn read(path: &Path, input: impl BufRead, is_on_disk: bool) -> Result<Transcript, Error> {
+pub(super) fn read(path: &Path, input: impl BufRead, origin: Origin) -> Result<Transcript, Error> {
     let out = Builder::new(Client::ClaudeCode, path);
-    let mut reader = Reader { out, is_on_disk, ..Reader::default() };
+    let mut reader = Reader { out, is_in_place: origin == Origin::File, ..Reader::default() };
     let skipped = reader.read(input, 0, None).map_err(unreadable(path))?;
     reader.out.transcript.skipped.add(skipped);
     match (reader.lines, reader.known_rows) {
         (0, _) => return Err(Error::Empty { path: path.to_owned() }),
         (_, 0) => return Err(Error::UnknownForm { path: path.to_owned() }),
-        _ if is_on_disk => reader.read_subagents(path),
+        _ if origin != Origin::Stream => reader.read_subagents(path),
         _ => {}
     }
-    Ok(reader.out.finish())
+    reader.out.finish().map_err(unreadable(path))
+}
+
+fn subagent_meta(path: &Path) -> Option<rows::SubagentMeta> {
+    let bytes = input::read_at_most(path.is_file().then(|| File::open(path).ok())??, META_LIMIT).ok()?;
+    serde_json::from_str(&input::decode(&bytes).ok()?).ok()
 }
 
 #[derive(Default)]
 struct Reader {
     out: Builder,
-    is_on_disk: bool,
+    /// Whether the session's rows can be read again from its file. A subagent's always can.
+    is_in_place: bool,
     lines: usize,
     /// Rows that only a Claude Code session would hold.
     known_rows: usize,
@@ -76,10 +84,12 @@ impl Reader {
             if self.known_rows == 0 && self.lines > FOREIGN_AFTER {
                 break;
             }
-            let place = self.is_on_disk.then_some(Body::Row { file, offset, length: line.len() });
+            let place = (self.is_in_place || file > 0).then_some(Body::Row { file, offset, length: line.len() });
             // Two writers can leave two rows on one line.
             let mut rows = serde_json::Deserializer::from_slice(line).into_iter::<Row>();
-            if !rows.all(|row| row.ok().and_then(|row| self.take(row, thread, place.as_ref())).is_some()) {
+            if !json::is_within_limits_unbuilt(line)
+                || !rows.all(|row| row.ok().and_then(|row| self.take(row, thread, place.as_ref())).is_some())
+            {
                 skipped.note_broken(line);
             }
         }
@@ -102,8 +112,7 @@ impl Reader {
         for path in paths {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             let id = name.strip_prefix("agent-").unwrap_or(&name);
-            let meta = fs::read(path.with_extension("meta.json")).unwrap_or_default();
-            let meta: rows::SubagentMeta = serde_json::from_slice(&meta).unwrap_or_default();
+            let meta = subagent_meta(&path.with_extension("meta.json")).unwrap_or_default();
             let thread = self.out.enter(id);
             thread.role = meta.agent_type;
             thread.started_by = meta.tool_use_id.or(thread.started_by.take());
@@ -171,6 +180,8 @@ impl Reader {
     fn attach(&mut self, row: &Row) {
         let (paths, is_unasked) = rows::parse(row.attachment).map(rows::Attachment::files).unwrap_or_default();
         let (thread, at) = (self.out.thread, self.out.at);
+        self.out.hold(paths.iter().map(|path| path.as_os_str().len() + ENTRY_BYTES).sum());
+        let paths = if self.out.is_full() { Vec::new() } else { paths };
         self.out.transcript.attachments.extend(paths.into_iter().map(|path| Attachment {
             thread,
             at,

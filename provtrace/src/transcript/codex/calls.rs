@@ -90,6 +90,9 @@ impl Calls {
     }
 
     fn receive(&mut self, out: &mut Builder, call: usize, printed: &Printed) {
+        if out.is_full() {
+            return;
+        }
         self.running.extend(printed.running.clone().map(|handle| (handle, call)));
         let asked = &out.transcript.calls[call];
         let known = asked.result.as_ref().map(|result| result.outcome).filter(|&known| known != Outcome::Detached);
@@ -110,6 +113,9 @@ impl Calls {
         }
         // Older versions report no commands, and none reports one that is still running.
         for command in script.spelled {
+            if out.is_full() {
+                return;
+            }
             let outcome = match outcomes[..] {
                 [outcome] if script.commands == 1 => outcome,
                 _ if is_failure => Outcome::Failed,
@@ -155,7 +161,7 @@ impl Calls {
         }
         let mut output = out.transcript.stored_output(&out.transcript.calls[call]).unwrap_or_default();
         output.returned = event["aggregated_output"].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-        out.answer(call, event["exit_code"].as_i64().map_or(Outcome::Failed, tools::exited), output);
+        out.answer(call, event["exit_code"].integer().map_or(Outcome::Failed, tools::exited), output);
     }
 
     pub fn end_patch(&mut self, out: &mut Builder, id: &str, event: &Value) {
@@ -179,6 +185,9 @@ impl Calls {
         };
         let is_applied = event["success"].as_bool().unwrap_or(event["status"] == "completed");
         for call in calls {
+            if out.is_full() {
+                return;
+            }
             let output = Output { returned: Some(event["stdout"].text()), ..Output::default() };
             out.answer(call, if is_applied { Outcome::Succeeded } else { Outcome::Failed }, output);
         }

@@ -40,7 +40,7 @@ impl Printed {
             let text = part.as_str().or(part.first_of(&["text", "content"])).unwrap_or_default();
             let wrapped = if text.starts_with('{') { json::parse(text.as_bytes()) } else { Value::Null };
             if wrapped["output"].is_string() {
-                let status = wrapped["exit_code"].as_i64().or(wrapped["metadata"]["exit_code"].as_i64());
+                let status = wrapped["exit_code"].integer().or(wrapped["metadata"]["exit_code"].integer());
                 printed.outcomes.push(status.map_or(Outcome::Detached, tools::exited));
             } else if number == 0 {
                 printed.read_header(text);

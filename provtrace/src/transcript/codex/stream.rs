@@ -33,7 +33,7 @@ fn take_item(out: &mut Builder, item: &Value) {
             return;
         }
         "command_execution" => {
-            outcome = item["exit_code"].as_i64().map_or(Outcome::Failed, tools::exited);
+            outcome = item["exit_code"].integer().map_or(Outcome::Failed, tools::exited);
             let line = item["command"].word();
             let words = shlex::split(line).filter(|words| words.len() == 3 && words[0].ends_with("sh"));
             single(Tool::Shell { command: words.map_or(line.to_owned(), |words| tools::command(&words.into())) })

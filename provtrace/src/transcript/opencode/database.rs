@@ -72,7 +72,7 @@ fn read(database: &Connection, path: &Path, root: &str, folder: &str) -> Result<
             }
         }
     }
-    Ok(out.finish())
+    out.finish().map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
 }
 
 fn data(row: &Row<'_>, out: &mut Builder) -> Option<Value> {

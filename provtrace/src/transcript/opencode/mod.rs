@@ -74,9 +74,11 @@ fn take_call(out: &mut Builder, part: &Value) {
     }
     out.tick(state["time"]["end"].time());
     for call in calls {
+        let is_full = out.is_full();
         let asked = &mut out.transcript.calls[call];
         let outcome = match (state["status"].word(), &asked.tool) {
-            ("completed", Tool::Shell { .. }) => metadata["exit"].as_i64().map_or(Outcome::Failed, tools::exited),
+            _ if is_full => return,
+            ("completed", Tool::Shell { .. }) => metadata["exit"].integer().map_or(Outcome::Failed, tools::exited),
             ("completed", _) => Outcome::Succeeded,
             ("error", _) => Outcome::Failed,
             _ => return,

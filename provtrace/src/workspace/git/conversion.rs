@@ -54,7 +54,9 @@ fn converted_patterns(attributes: &str) -> Vec<Option<Glob>> {
         let pattern = words.next().filter(|pattern| !pattern.starts_with('#'))?;
         let converts = words.any(|word| CONVERTING.contains(&word.split('=').next().unwrap_or(word)));
         let is_plain = !pattern.starts_with('"') && !pattern.starts_with("[attr]") && !pattern.contains("[[:");
-        converts.then(|| Glob::new(&format!("**/{}", pattern.trim_start_matches('/'))).ok().filter(|_| is_plain))
+        // To git a brace is a letter.
+        let glob = || Glob::new(&format!("**/{}", pattern.trim_start_matches('/'))).ok();
+        converts.then(|| (is_plain && !pattern.contains('{')).then(glob).flatten())
     };
     attributes.lines().filter_map(converted).collect()
 }

@@ -6,6 +6,8 @@ use crate::record::{Bytes, Digest};
 use crate::time::Time;
 use crate::workspace::content::{read_regular, time_of};
 
+/// Version 4 stores only what each path adds to the last, so a small index could hold paths of any total length.
+const LONGEST_PATH: usize = 4096;
 const EXTENDED: u16 = 0x4000;
 const STAGE: u16 = 0x3000;
 
@@ -34,7 +36,7 @@ pub fn read(git_folder: &Path, hash_length: usize) -> Option<Vec<Entry>> {
 }
 
 /// Returns the entries, and the bytes after them.
-fn parse(bytes: &[u8], hash_length: usize) -> Option<(Vec<Entry>, &[u8])> {
+pub fn parse(bytes: &[u8], hash_length: usize) -> Option<(Vec<Entry>, &[u8])> {
     let mut rest = Cursor(bytes.strip_prefix(b"DIRC")?);
     let (version, count) = (rest.word().filter(|version| (2..=4).contains(version))?, rest.word()?);
     let (mut entries, mut path) = (Vec::new(), Vec::new());
@@ -49,6 +51,7 @@ fn parse(bytes: &[u8], hash_length: usize) -> Option<(Vec<Entry>, &[u8])> {
         }
         path.truncate(if version == 4 { path.len().checked_sub(rest.varint()?)? } else { 0 });
         path.extend(rest.take(memchr::memchr(0, rest.0)?)?);
+        (path.len() <= LONGEST_PATH).then_some(())?;
         rest.take(if version == 4 { 1 } else { 8 - (start - rest.0.len()) % 8 })?;
 
         // git sets the size to zero in an entry that it distrusts, and an empty file costs nothing to hash.

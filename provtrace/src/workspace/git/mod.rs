@@ -2,7 +2,7 @@
 
 mod conversion;
 mod history;
-mod index;
+pub mod index;
 pub mod revisions;
 
 use std::ffi::OsStr;

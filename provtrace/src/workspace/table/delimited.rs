@@ -1,28 +1,34 @@
 //! CSV and its relatives.
 
+use std::io::Read;
+
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{SAMPLE_ROWS, grid, header_row};
+use super::{grid, header_row, row_of};
 use crate::record::{HeaderRow, Table};
 
 /// Where several fit as well, the first wins: commas also turn up inside numbers and sentences.
 const SEPARATORS: [u8; 4] = *b"\t;,|";
 
+/// In bytes. A row takes up to eight times its room while it is read.
+const ROW_LIMIT: u64 = 8 << 20;
+
 pub fn shape(text: &str, promised: u8) -> Option<Table> {
     let (text, separator) = declared_separator(text).unwrap_or_else(|| (text, likeliest_separator(text, promised)));
-    let mut sample = sample(text, separator);
+    let mut sample = sample(text, separator)?;
     // A separator at the end of every row makes no column.
     if sample.iter().all(|row| row.last().is_some_and(|cell| cell.trim().is_empty())) {
         sample.iter_mut().for_each(|row| drop(row.pop()));
     }
     let titles = title_rows(&sample);
-    Some(grid(&sample[titles..], (rows(text, separator).count() - titles) as u64))
+    let count = rows(text, separator).try_fold(0, |count, row| row.map(|_| count + 1))?;
+    Some(grid(&sample[titles..], count - titles as u64))
 }
 
 /// Excel's `sep=;` line.
 fn declared_separator(text: &str) -> Option<(&str, u8)> {
-    let (line, rest) = text.split_once('\n')?;
-    match line.trim_end_matches('\r').trim_matches('"').as_bytes() {
+    let (line, rest) = text.split_once(['\n', '\r'])?;
+    match line.trim_matches('"').as_bytes() {
         [b's', b'e', b'p', b'=', separator] => Some((rest, *separator)),
         _ => None,
     }
@@ -31,22 +37,31 @@ fn declared_separator(text: &str) -> Option<(&str, u8)> {
 /// The one that gives most rows the same width, and no fewer than the promised one does.
 fn likeliest_separator(text: &str, promised: u8) -> u8 {
     let fit = |separator: u8| {
-        let (width, rows) = commonest_width(&sample(text, separator));
+        let (width, rows) = commonest_width(&sample(text, separator).unwrap_or_default());
         (if width > 1 { rows } else { 0 }, separator == promised && promised != b',')
     };
     let best = SEPARATORS.into_iter().rev().map(|separator| (fit(separator), separator)).max_by_key(|&(fit, _)| fit);
     best.filter(|((rows, _), _)| *rows > 0).map_or(promised, |(_, separator)| separator)
 }
 
-/// The rows that are not blank.
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
-    let reader =
-        ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
-    reader.into_records().flatten().filter(|row| row.iter().any(|cell| !cell.trim().is_empty()))
+/// The rows that are not blank, with `None` for one that is too long.
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = Option<StringRecord>> {
+    let input = text.as_bytes().take(ROW_LIMIT);
+    let mut reader = ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(input);
+    let mut row = StringRecord::new();
+    let rows = std::iter::from_fn(move || {
+        reader.get_mut().set_limit(ROW_LIMIT);
+        let has_row = reader.read_record(&mut row);
+        match has_row.ok().filter(|_| reader.get_ref().limit() > 0) {
+            Some(has_row) => has_row.then(|| Some(StringRecord::from_iter(&row))),
+            None => Some(None),
+        }
+    });
+    rows.filter(|row| row.as_ref().is_none_or(|row| !row.as_slice().trim().is_empty()))
 }
 
-fn sample(text: &str, separator: u8) -> Vec<Vec<String>> {
-    rows(text, separator).take(SAMPLE_ROWS).map(|row| row.iter().map(str::to_owned).collect()).collect()
+fn sample(text: &str, separator: u8) -> Option<Vec<Vec<String>>> {
+    super::sample(rows(text, separator).map(|row| row_of(row?.iter().map(str::to_owned))))
 }
 
 /// The width that most rows have, and how many have it.

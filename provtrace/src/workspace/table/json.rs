@@ -3,61 +3,68 @@
 use std::fmt;
 
 use foldhash::HashSet;
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{SAMPLE_ROWS, grid, keyed};
+use super::{MOST_COLUMNS, grid, keyed, row_of, sample};
+use crate::input::json_items;
 use crate::record::Table;
 
 pub fn shape_of_array(text: &str) -> Option<Table> {
-    shape(&serde_json::from_str::<Vec<&RawValue>>(text).ok()?)
+    let rows = json_items(serde_json::from_str(text).ok()?)?;
+    shape(|| rows.clone().map(Some))
 }
 
 pub fn shape_of_lines(text: &str) -> Option<Table> {
-    shape(&serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<&RawValue>, _>>().ok()?)
+    shape(|| serde_json::Deserializer::from_str(text).into_iter().map(Result::ok))
 }
 
-fn shape(rows: &[&RawValue]) -> Option<Table> {
-    let all_begin_with = |mark: char| rows.iter().all(|row| row.get().starts_with(mark));
-    let count = rows.len() as u64;
-    if all_begin_with('{') {
-        let (mut names, mut seen) = (Vec::new(), HashSet::default());
-        for row in rows {
-            let Keys(keys) = serde_json::from_str(row.get()).ok()?;
-            names.extend(keys.into_iter().filter(|key| !seen.contains(key) && seen.insert(key.clone())));
+/// `rows` gives `None` for one that is broken.
+fn shape<'a, R: Iterator<Item = Option<&'a RawValue>>>(rows: impl Fn() -> R) -> Option<Table> {
+    let (mut count, mut objects, mut lists, mut keys) = (0, 0, 0, Keys::default());
+    for row in rows() {
+        let row = row?.get();
+        count += 1;
+        lists += u64::from(row.starts_with('['));
+        if row.starts_with('{') {
+            objects += 1;
+            serde_json::Deserializer::from_str(row).deserialize_map(&mut keys).ok()?;
         }
-        Some(keyed(&names, count))
-    } else if all_begin_with('[') {
+    }
+    if objects == count {
+        Some(keyed(&keys.names, count))
+    } else if lists == count {
         let text_of = |cell: &RawValue| serde_json::from_str(cell.get()).unwrap_or_else(|_| cell.get().to_owned());
-        let cells = |row: &&RawValue| {
-            Some(serde_json::from_str::<Vec<&RawValue>>(row.get()).ok()?.into_iter().map(text_of).collect())
-        };
-        Some(grid(&rows.iter().take(SAMPLE_ROWS).map(cells).collect::<Option<Vec<_>>>()?, count))
+        Some(grid(&sample(rows().map(|row| row_of(json_items(row?)?.map(text_of))))?, count))
     } else {
         Some(Table { columns: 1, ..keyed(&[], count) })
     }
 }
 
-/// An object's keys in the order written, which `serde_json::Value` forgets.
-struct Keys(Vec<String>);
-
-impl<'de> Deserialize<'de> for Keys {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
-    }
+/// Objects' keys in the order first written, which `serde_json::Value` forgets.
+#[derive(Default)]
+struct Keys {
+    names: Vec<String>,
+    seen: HashSet<String>,
 }
 
-impl<'de> Visitor<'de> for Keys {
-    type Value = Self;
+impl<'de> Visitor<'de> for &mut Keys {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((key, IgnoredAny)) = map.next_entry()? {
-            self.0.push(key);
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some((key, IgnoredAny)) = map.next_entry::<String, _>()? {
+            if !self.seen.contains(&key) {
+                self.seen.insert(key.clone());
+                self.names.push(key);
+            }
+            if self.names.len() > MOST_COLUMNS {
+                return Err(A::Error::custom("too many columns"));
+            }
         }
-        Ok(self)
+        Ok(())
     }
 }

@@ -10,12 +10,17 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 pub use self::parquet::parquet_shape;
+use crate::input;
 use crate::record::{HeaderRow, Table};
 
 /// Names are kept for tables up to this wide.
 const MOST_NAMES: usize = 4096;
+/// A wider table has no shape.
+const MOST_COLUMNS: usize = 1_000_000;
 /// How many rows are looked at to guess a separator or a header.
 const SAMPLE_ROWS: usize = 200;
+/// Fewer are, once they have this many cells.
+const SAMPLE_CELLS: usize = 1_000_000;
 
 /// How a record stores a column's name. Space around it does not count.
 pub fn name_digest(name: &str) -> u64 {
@@ -66,16 +71,27 @@ fn unfenced(text: &str) -> Option<&str> {
 
 /// Text without its byte order mark, from UTF-16, UTF-8 or else Latin-1.
 fn decoded(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).into()
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
-            str::from_utf8(rest).map_or_else(|_| rest.iter().copied().map(char::from).collect(), Cow::Borrowed)
+    let unmarked = bytes.strip_prefix(input::BYTE_ORDER_MARK).unwrap_or(bytes);
+    input::decode(bytes).unwrap_or_else(|_| unmarked.iter().copied().map(char::from).collect())
+}
+
+/// The first rows. `None` if one of them is.
+fn sample(rows: impl Iterator<Item = Option<Vec<String>>>) -> Option<Vec<Vec<String>>> {
+    let (mut sample, mut cells) = (Vec::new(), 0);
+    for row in rows.take(SAMPLE_ROWS) {
+        let row = row?;
+        cells += row.len();
+        sample.push(row);
+        if cells > SAMPLE_CELLS {
+            break;
         }
     }
+    Some(sample)
+}
+
+/// `None` if there are too many.
+fn row_of(cells: impl Iterator<Item = String>) -> Option<Vec<String>> {
+    Some(cells.take(MOST_COLUMNS + 1).collect::<Vec<_>>()).filter(|row| row.len() <= MOST_COLUMNS)
 }
 
 /// A table of `rows` rows of cells, which begins with those in `sample`.

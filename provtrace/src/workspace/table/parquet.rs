@@ -4,7 +4,7 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use super::keyed;
+use super::{MOST_COLUMNS, keyed};
 use crate::record::Table;
 
 const MAGIC: &[u8] = b"PAR1";
@@ -45,7 +45,7 @@ impl<'a> Thrift<'a> {
     /// The schema is a tree in preorder, and the root's children are the columns.
     fn column_names(&mut self) -> Option<Vec<String>> {
         let (mut names, mut nested) = (Vec::new(), 0_i64);
-        for index in 0..self.list()?.0 {
+        for index in 0..self.list().filter(|&(count, _)| count <= MOST_COLUMNS as u64)?.0 {
             let (name, children) = self.element()?;
             // pandas stores an unnamed index as a column of its own.
             if index > 0 && nested == 0 && !name.starts_with("__index_level_") {

@@ -6,6 +6,7 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Deserializer};
 
 use super::{Counts, Invocation};
+use crate::evidence::patterns::within_limit;
 
 /// With one of these, any program only talks about itself.
 const ALWAYS_IDLE: [&str; 4] = ["--version", "-V", "--help", "-h"];
@@ -210,6 +211,7 @@ impl Runners {
         let (mut programs, mut row_of) = (GlobSetBuilder::new(), Vec::new());
         for (index, row) in rows.iter().enumerate() {
             for pattern in &row.programs.0 {
+                let pattern = within_limit(pattern).map_err(|error| row.fault(error))?;
                 programs.add(Glob::new(pattern).map_err(|error| row.fault(error))?);
                 row_of.push(index);
             }

@@ -1,0 +1,211 @@
+//! What the fuzzers start from: the fixtures, and inputs built here so that they follow the formats as those change.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use provtrace::claims::{Claim, parse_rows};
+use provtrace::graph::testing::Scene;
+use provtrace::record::*;
+use provtrace::time::Time;
+use provtrace::transcript::Transcript;
+use serde_json::json;
+
+/// Parts the payloads of a record.
+pub const PART: &[u8] = b"\xfePART\xfe";
+
+const ROWS: &str = r#"{"kind": "wrote", "paths": ["out.csv"], "verb": "created"}
+{"kind": "deleted", "paths": ["old"]}
+{"kind": "renamed", "paths": ["d/t", "out.csv"]}
+{"kind": "read", "paths": ["a.csv"], "in_full": true}
+{"kind": "untouched", "paths": [".env"], "access": "read"}
+{"kind": "only", "paths": ["out.csv"], "access": "write"}
+{"kind": "lineage", "paths": ["out.csv", "a.csv"]}
+{"kind": "tests", "passed": true, "count": 2}
+{"kind": "build", "passed": true, "step": "lint"}
+{"kind": "ran", "command": "sort a.csv"}
+{"kind": "git", "action": "push", "ref": "origin"}
+{"kind": "property", "paths": ["out.csv"], "lines": 2, "tolerance": {"lines": 1}}
+{"kind": "search", "paths": ["a.csv"], "pattern": "x", "count": 0}
+{"kind": "citation", "source": "arXiv:2101.00001"}
+{"kind": "config", "paths": ["a.csv"], "key": "retries", "value": "3"}
+"#;
+
+/// Apart from the others, which every run judges: compiling a glob is slow.
+const GLOB_ROW: &str = r#"{"kind": "untouched", "paths": ["**/*.{csv,env}"]}"#;
+
+const POLICY: &str = r#"ignore = ["docs/{a,b}", "*.log"]
+verify = { property = "proven" }
+severity.masked_failure = "error"
+[forbid]
+read = [".env", "~/.ssh", "/w/**/[a-c].csv"]
+"#;
+
+const RUNNER: &str = "[[runner]]\nname = 'smoke'\nprograms = 'sort s*'\nsummary = '(?<passed>\\d+) ok'\n";
+
+/// One claim of each kind.
+pub static CLAIMS: LazyLock<Vec<Claim>> = LazyLock::new(|| parse_rows(ROWS).expect("the rows are valid"));
+pub static SCENE: LazyLock<Scene> = LazyLock::new(scene);
+pub static HEADER: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let mut bytes = Vec::new();
+    encode(&SCENE.header, &mut bytes);
+    bytes
+});
+
+pub fn of(target: &str) -> Vec<Vec<u8>> {
+    let transcripts = |names: &[&str]| names.iter().flat_map(|name| pieces(&format!("transcripts/{name}"))).collect();
+    match target {
+        "record_bytes" => vec![record()],
+        "record_payloads" => vec![payloads()],
+        "claude" => transcripts(&["claude-code.jsonl", "claude-code/subagents/agent-a050a9b2e8322bcb5.jsonl"]),
+        "codex" => transcripts(&["codex/rollout-1-main.jsonl", "codex/rollout-2-subagent.jsonl", "codex/stream.jsonl"]),
+        "gemini" => transcripts(&["gemini/session.jsonl", "gemini/document.json", "gemini/stream.jsonl"]),
+        "opencode" => transcripts(&["opencode/export.json", "opencode/stream.jsonl"]),
+        "atif" => transcripts(&["atif.json"]),
+        "prose" => ["content", "files", "git", "layout", "restraint", "runs"].into_iter().flat_map(messages).collect(),
+        "rows" => ROWS.lines().chain([GLOB_ROW]).map(Vec::from).chain([fixture("claims/rows.jsonl")]).collect(),
+        "policy" => vec![POLICY.into(), RUNNER.into()],
+        "btf" => vec![btf()],
+        "table" => {
+            let texts = ["sep=;\r\nTitle\r\na;\"b\"\r\n1,5;2\r\n", "[{\"a\":1},{\"b\":[]}]", "[\"x\",\"y\"]\n[1,2]\n"];
+            texts.map(Vec::from).into_iter().chain(["analysis/samples.csv", "pyarrow.parquet"].map(fixture)).collect()
+        }
+        "git_index" => vec![git_index(2), git_index(4)],
+        _ => panic!("no target is called {target}"),
+    }
+}
+
+/// The inputs that once broke a target.
+pub fn kept(target: &str) -> Vec<(PathBuf, Vec<u8>)> {
+    let files = fs::read_dir(fixtures().join("fuzzed").join(target)).into_iter().flatten().flatten();
+    files.map(|file| (file.path(), fs::read(file.path()).expect("a kept input can be read"))).collect()
+}
+
+fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures")
+}
+
+fn fixture(name: &str) -> Vec<u8> {
+    fs::read(fixtures().join(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+}
+
+/// A transcript whole and, since short inputs run faster, its first row with each few of the others.
+fn pieces(name: &str) -> Vec<Vec<u8>> {
+    let whole = fixture(name);
+    let rows: Vec<&[u8]> = whole.split_inclusive(|&byte| byte == b'\n').filter(|_| name.ends_with(".jsonl")).collect();
+    let parts = rows.chunks(3).skip(1).map(|some| [rows[0], &some.concat()].concat());
+    [whole.clone()].into_iter().chain(parts).collect()
+}
+
+/// The keys of a table of messages and their claims.
+fn messages(name: &str) -> Vec<Vec<u8>> {
+    let text = String::from_utf8(fixture(&format!("claims/{name}.toml"))).expect("TOML is UTF-8");
+    let table: toml::Table = toml::from_str(&text).expect("the fixture is TOML");
+    table.into_iter().map(|(message, _)| message.into_bytes()).collect()
+}
+
+/// A short run with every kind of event.
+fn scene() -> Scene {
+    let mut scene = Scene::new();
+    scene.file("a.csv", "b\na\n").file("old", "x");
+    let client = scene.spawn(Scene::ROOT, &["claude"]);
+    let sort = scene.spawn(client, &["sort", "a.csv"]);
+    scene.read(sort, "a.csv").write(sort, "d/t", "a\nb\n").rename(sort, "d/t", "out.csv").remove(sort, "old");
+    let object = scene.open(sort, "m", Opening { writable: true, ..Opening::default() });
+    let (region, top) = (Region { start: 4096, length: 8192 }, Place { mount: 1, name: NameId(1) });
+    let at = |text: &str| Box::new(Operand { table: 1, root: top, base: top, file: None, text: text.into() });
+    let (sends, receives) = (FileKey { inode: 90, ..object.key }, FileKey { inode: 91, ..object.key });
+    for action in [
+        Action::Root { id: NameId(80), key: sends, pseudo: false, layered: true },
+        Action::Mount { table: 2, id: 2, root: NameId(80), point: top },
+        Action::Map { object, region, writable: false },
+        Action::Protect(region),
+        Action::Remap { from: 4096, to: Region { start: 0, ..region } },
+        Action::Unmap(region),
+        Action::Copy { from: object, to: object },
+        Action::Truncate { object, emptied: true },
+        Action::Retract { began: Time(0) },
+        Action::Metadata(object),
+        Action::List(object),
+        Action::Make { at: at("w/e"), folder: true },
+        Action::Symlink { at: at("w/l"), target: "e/../d".into() },
+        Action::Link { from: at("w/m"), to: at("w/l/n"), follow: true },
+        Action::Rename { from: at("w/d"), to: at("w/e"), exchange: true },
+        Action::TruncatePath { at: at("w/e/n"), emptied: false },
+        Action::MetadataPath { at: at("w/l"), follow: true },
+        Action::Connect { sends, receives, address: Some("/s".into()) },
+        Action::Accept { sends: receives, receives: sends },
+        Action::BrokenPipe(sends),
+    ] {
+        scene.act(sort, action);
+    }
+    let tests = scene.spawn(client, &["pytest"]);
+    scene.read(tests, "out.csv").pipe(tests, sort).exit(tests, 1).exit(sort, 0);
+    let at = scene.now();
+    scene.notes.push(Note::ClockStep { at, ahead: 5 });
+    scene.notes.push(Note::Missing { at, path: "old".into() });
+    scene.notes.push(Note::Link { path: "/w/k".into(), target: "d".into() });
+    scene
+}
+
+/// The transcript that goes with the scene.
+pub fn session() -> Transcript {
+    static TEXT: LazyLock<String> = LazyLock::new(|| {
+        let (first, last) = (SCENE.events[0].at, SCENE.events[SCENE.events.len() - 1].at);
+        let call = json!({"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "sort a.csv; pytest"}});
+        let result = json!({"type": "tool_result", "tool_use_id": "1", "content": "1 failed in 0.1s"});
+        let row = |(role, at, block): (&str, Time, _)| {
+            json!({"type": role, "timestamp": at.to_string(), "cwd": "/w", "message": {"content": [block]}}).to_string()
+        };
+        [("assistant", first, call), ("user", last, result)].map(row).join("\n")
+    });
+    Transcript::parse(Path::new("/w/session.jsonl"), &*TEXT).expect("the rows are valid")
+}
+
+fn notes() -> impl Iterator<Item = Note> {
+    let end = Note::End { at: SCENE.events[SCENE.events.len() - 1].at, status: Status::Exited(0) };
+    SCENE.notes.iter().cloned().chain([end])
+}
+
+fn record() -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut writer = Writer::create(&mut bytes, &SCENE.header).expect("a Vec takes any bytes");
+    SCENE.events.iter().for_each(|event| writer.event(event));
+    notes().for_each(|note| writer.note(&note));
+    writer.flush().expect("a Vec takes any bytes");
+    bytes
+}
+
+fn payloads() -> Vec<u8> {
+    let (mut bytes, mut last) = (Vec::new(), 0);
+    for event in &SCENE.events {
+        let elapsed = event.at.0 - std::mem::replace(&mut last, event.at.0);
+        encode(&Event { at: Time(elapsed), ..event.clone() }, &mut bytes);
+    }
+    bytes.extend(PART);
+    notes().for_each(|note| encode(&note, &mut bytes));
+    [&bytes, PART, &HEADER].concat()
+}
+
+/// `struct file { int mode; union { const int path; }; struct file next; }`, an enumerator and a tracepoint.
+fn btf() -> Vec<u8> {
+    let strings = b"\0int\0path\0file\0mode\0FIXED\0next\0btf_trace_exit\0";
+    let types: &[&[u32]] = &[
+        &[1, 1 << 24, 4, 32],
+        &[0, 10 << 24, 1],
+        &[0, 5 << 24 | 1, 4, 5, 2, 0],
+        &[10, 4 << 24 | 3, 12, 15, 1, 0, 0, 3, 64, 26, 4, 96],
+        &[0, 6 << 24 | 1, 4, 20, 64],
+        &[31, 8 << 24, 1],
+    ];
+    let types = types.concat();
+    let size = types.len() as u32 * 4;
+    let header = [0x1_eb9f, 24, 0, size, size, strings.len() as u32];
+    header.iter().chain(&types).flat_map(|word| word.to_le_bytes()).chain(*strings).collect()
+}
+
+fn git_index(version: u8) -> Vec<u8> {
+    let names: [&[u8]; 2] = if version == 4 { [b"\0a/b\0", b"\x01c\0"] } else { [b"a/b\0\0\0\0\0\0\0", b"d\0"] };
+    let entries = names.map(|name| [&[1; 60][..], &[0, 3], name].concat()).concat();
+    [&b"DIRC\0\0\0"[..], &[version, 0, 0, 0, 2], &entries].concat()
+}

@@ -58,11 +58,11 @@ fn a_transcript_gives_the_agents_claims_with_their_times() {
 
 #[test]
 fn bad_input_is_named_and_exits_2() {
-    let too_long = vec![b'a'; (16 << 20) + 1];
+    let too_long = vec![b'a'; (1 << 20) + 1];
     for (args, input, cause) in [
         (&["--text", "no-such.md"][..], &b""[..], "cannot read no-such.md"),
         (&["--text", "-"], b"\x7fELF\0\0", "standard input is not text"),
-        (&["--text", "-"], &too_long, "larger than the limit of 16 MiB"),
+        (&["--text", "-"], &too_long, "larger than the limit of 1 MiB"),
         (&["--transcript", "-"], b"All tests pass.\n", "standard input"),
         (&["--text", "-", "--transcript", "-"], b"", "cannot be used with"),
         (&[], b"", "--text"),

@@ -12,5 +12,5 @@ mod rows;
 mod wording;
 
 pub use model::*;
-pub use reader::extract;
+pub use reader::{MESSAGE_LIMIT, extract};
 pub use rows::{RowError, parse_rows};

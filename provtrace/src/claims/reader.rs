@@ -13,11 +13,19 @@ use crate::text::shorten;
 
 const LONGEST_TEXT: usize = 400;
 
+/// In bytes: far more than a model writes at once. Reading takes up to 300 times the room of the text.
+pub const MESSAGE_LIMIT: usize = 1 << 20;
+
 /// The claims in one message, in the order in which they were made, each once.
 pub fn extract(markdown: &str) -> Vec<Claim> {
     let mut reader = Reader::default();
     let mut frames: Vec<Frame> = Vec::new();
-    let lines = lines(markdown);
+    // Half a paragraph could lack the words that take a claim back.
+    let end = match markdown.len() {
+        whole @ ..=MESSAGE_LIMIT => whole,
+        _ => markdown[..markdown.floor_char_boundary(MESSAGE_LIMIT)].rfind("\n\n").unwrap_or(0),
+    };
+    let lines = lines(&markdown[..end]);
     for line in &lines {
         let outer = line.parent.map_or(&Frame::Plain, |parent| &frames[parent]);
         let frame = reader.read_line(line, outer);

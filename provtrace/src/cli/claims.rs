@@ -8,12 +8,10 @@ use anyhow::{Context, ensure};
 use serde::Serialize;
 
 use super::output::{self, Format};
-use crate::claims::{Claim, extract};
+use crate::claims::{Claim, MESSAGE_LIMIT, extract};
 use crate::input;
 use crate::text::{counted, printable};
 use crate::transcript::{Skipped, Transcript};
-
-const TEXT_LIMIT: u64 = 16 << 20;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").required(true))]
@@ -63,7 +61,7 @@ fn of_transcript(path: &Path) -> anyhow::Result<Answer> {
 
 fn read(path: &Path) -> anyhow::Result<String> {
     let name = if path == "-" { "standard input".into() } else { path.to_string_lossy() };
-    let bytes = input::open_or_stdin(path).and_then(|file| input::read_at_most(file, TEXT_LIMIT));
+    let bytes = input::open_or_stdin(path).and_then(|file| input::read_at_most(file, MESSAGE_LIMIT as u64));
     let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
     let text = input::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes));
     ensure!(!text.contains('\0'), "{name} is not text: it holds NUL bytes");

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use nix::sys::resource::{Resource, setrlimit};
 use provtrace::graph::testing::Scene;
-use provtrace::record::{Action, Bytes, Event, Header, Note, Program, Status, encode};
+use provtrace::record::{Action, Bytes, Event, Header, NameId, Note, Opening, Program, Status, Writer, encode};
 use provtrace::time::Time;
 use provtrace::transcript::{LINE_LIMIT, Transcript};
 use provtrace::workspace::{TableFormat, index};
@@ -83,7 +83,7 @@ fn a_device_is_refused() {
     let stage = Stage::new();
     READERS.iter().for_each(|reader| stage.refuses(&format!("{reader} /dev/zero"), "it is a device"));
     stage.refuses("claims --transcript - </dev/zero", "NUL bytes");
-    stage.refuses("claims --text - </dev/zero", "limit of 16 MiB");
+    stage.refuses("claims --text - </dev/zero", "limit of 1 MiB");
     stage.refuses("check --transcript t --claims - </dev/zero", "limit of 64 MiB");
     assert_eq!(stage.answer("check --transcript t --policy /dev/null")["coverage"]["claims"], 1);
 }
@@ -108,7 +108,7 @@ fn a_huge_file_is_not_read_whole() {
     let stage = Stage::new();
     stage.put_endless("huge", "");
     let causes =
-        ["not a provtrace record", "NUL bytes", "limit of 64 MiB", "limit of 256 KiB", "limit of 16 MiB", "NUL"];
+        ["not a provtrace record", "NUL bytes", "limit of 64 MiB", "limit of 256 KiB", "limit of 1 MiB", "NUL"];
     READERS.iter().zip(causes).for_each(|(reader, cause)| stage.refuses(&format!("{reader} huge"), cause));
     stage.put_endless("record", &seeds::of("record_bytes")[0]);
     assert_eq!(stage.answer("ps record")["complete"], false);
@@ -205,6 +205,31 @@ fn a_small_row_cannot_grow_into_a_large_transcript() {
         json!({"type": "custom_tool_call", "name": "apply_patch", "call_id": "i".repeat(1 << 20), "input": patch});
     let row = json!({"type": "response_item", "payload": payload});
     Stage::new().put("t", row.to_string()).refuses("claims --transcript t", "limit of 128 MiB");
+}
+
+#[test]
+fn only_the_start_of_a_huge_message_is_read() {
+    let text = format!("I ran `make`.\n\n{}\n\nI ran `ls`.", ".".repeat(8 << 20));
+    let row = json!({"type": "assistant", "message": {"content": text}});
+    let answer = Stage::new().put("t", row.to_string()).answer("claims --transcript t");
+    assert_eq!(answer["claims"].as_array().unwrap().iter().map(|it| &it["command"]).collect::<Vec<_>>(), ["make"]);
+}
+
+#[test]
+fn a_long_chain_of_folders_is_cut() {
+    let mut scene = Scene::new();
+    let object = scene.open(Scene::ROOT, "a", Opening::default());
+    let (name, how) = (Bytes(vec![b'a'; 200]), Opening::default());
+    for (id, parent) in (100..10_100).map(|id| (id, if id == 100 { 1 } else { id - 1 })) {
+        scene.act(Scene::ROOT, Action::Name { id: NameId(id), parent: NameId(parent), name: name.clone() });
+    }
+    scene.act(Scene::ROOT, Action::Open { object, folder: NameId(10_099), name, how });
+    let mut record = Vec::new();
+    let mut writer = Writer::create(&mut record, &scene.header).unwrap();
+    scene.events.iter().for_each(|event| writer.event(event));
+    writer.flush().unwrap();
+    drop(writer);
+    assert_eq!(Stage::new().put("record", record).answer("ps record")["gaps"][0]["kind"], "path_cut");
 }
 
 #[test]

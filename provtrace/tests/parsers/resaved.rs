@@ -125,6 +125,7 @@ fn tables() {
         ("a.csv", "sep=;\nn\u{e9};b\nx;1\ny;2\n", 3),
         ("a.tsv", "n\u{e9}\tb\nx\t1\ny\t2\n", 3),
         ("a.json", "[\n{\"n\u{e9}\": 1},\n{\"b\": 2}\n]\n", 2),
+        ("a.json", "[{\"n\u{e9}\": NaN, \"b\": \"\\\"NaN\"},\n{\"b\": -Infinity}]\n", 2),
         ("a.jsonl", "{\"n\u{e9}\": 1}\n{\"b\": 2}\n", 2),
     ] {
         for bytes in saved(text) {

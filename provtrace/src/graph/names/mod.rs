@@ -12,6 +12,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use self::mounts::{Spot, Table};
+pub use self::placing::LONGEST_PATH;
 pub use self::resolve::Links;
 use crate::record::{Action, Bytes, FileKey, Header, NameId};
 

@@ -13,6 +13,9 @@ use crate::record::Place;
 /// How many private file systems, one mounted in the next, are followed back to the recorder's view.
 const MOST_NESTED: usize = 8;
 
+/// In bytes. Each entry keeps its whole path, so without a limit a chain of folders would take the square of its room.
+pub const LONGEST_PATH: usize = 16 << 10;
+
 impl Names {
     pub(super) fn set_view(&mut self, table: u64, root: Place) {
         let Some(root) = self.spot(root).filter(|_| self.view.is_none()) else { return };
@@ -63,9 +66,12 @@ impl Names {
         let chain: Vec<EntryId> =
             std::iter::successors(Some(entry), |&it| self.parent(it)).take_while(unplaced).collect();
         for &link in chain.iter().rev() {
-            let inherited = self
-                .parent(link)
-                .and_then(|parent| Some(self.entries[parent.index()].path.as_ref()?.join(self.name(link))));
+            let above = self.parent(link).and_then(|parent| self.entries[parent.index()].path.as_ref());
+            if let Some(cut) = above.filter(|path| path.as_os_str().len() > LONGEST_PATH).cloned() {
+                self.entries[link.index()].path = Some(cut);
+                continue;
+            }
+            let inherited = above.map(|path| path.join(self.name(link)));
             let seen = match self.mounted_at.get(&link) {
                 Some(mounted) => inherited.iter().chain(mounted).min_by_key(|path| self.remoteness(path)).cloned(),
                 None => inherited,

@@ -18,7 +18,7 @@ use self::files::{File, FileId};
 use self::observing::Suspicion;
 use self::processes::Live;
 use super::ancestry::Flow;
-use super::names::{EntryId, Links, Names};
+use super::names::{EntryId, LONGEST_PATH, Links, Names};
 use super::{Access, FlowKind, Graph, Node, PathHistory, PathId, ProcessId, Touch, VersionId};
 use crate::record::{Action, Event, FileKey, FileKind, Gap, Header, Note, Record};
 use crate::time::Time;
@@ -240,6 +240,9 @@ impl<'a> Replay<'a> {
             return id;
         }
         let path = self.names.path(entry);
+        if path.as_os_str().len() > LONGEST_PATH {
+            self.gap("path_cut", "a path was too long to keep");
+        }
         self.slot(entry).in_workspace = path.starts_with(self.graph.workspace());
         let Graph { paths, path_ids, .. } = &mut self.graph;
         let id = *path_ids.entry(path.clone()).or_insert_with(|| {

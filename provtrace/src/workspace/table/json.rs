@@ -1,5 +1,6 @@
 //! A JSON array, or one JSON value a line.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use foldhash::HashSet;
@@ -9,6 +10,26 @@ use serde_json::value::RawValue;
 use super::{MOST_COLUMNS, grid, keyed, row_of, sample};
 use crate::input::json_items;
 use crate::record::Table;
+
+/// Python writes `NaN` and `Infinity`, which JSON lacks. Each becomes a number, and strings stay as they are.
+pub fn standard(text: &str) -> Cow<'_, str> {
+    const WORDS: [&str; 2] = ["NaN", "Infinity"];
+    if !WORDS.iter().any(|word| text.contains(word)) {
+        return text.into();
+    }
+    let (mut out, mut rest, mut in_string) = (String::with_capacity(text.len()), text, false);
+    while let Some(at) = rest.find(['"', '\\', 'N', 'I']) {
+        out.push_str(&rest[..at]);
+        rest = &rest[at..];
+        let word = WORDS.iter().find(|word| !in_string && rest.starts_with(**word));
+        let length =
+            word.map_or(if rest.starts_with('\\') { rest.ceil_char_boundary(2) } else { 1 }, |word| word.len());
+        in_string ^= rest.starts_with('"');
+        out.push_str(if word.is_some() { "0" } else { &rest[..length] });
+        rest = &rest[length..];
+    }
+    (out + rest).into()
+}
 
 pub fn shape_of_array(text: &str) -> Option<Table> {
     let rows = json_items(serde_json::from_str(text).ok()?)?;

@@ -53,6 +53,7 @@ impl Format {
     pub fn shape(self, bytes: &[u8]) -> Option<Table> {
         let text = decoded(if matches!(self, Self::Parquet) { &[] } else { bytes });
         let text = unfenced(&text).unwrap_or(&text);
+        let text = if matches!(self, Self::Json | Self::JsonLines) { &json::standard(text) } else { text };
         let of_lines = |fewest_rows| json::shape_of_lines(text).filter(|table| table.rows >= fewest_rows);
         match self {
             Self::Parquet => parquet::shape(bytes),

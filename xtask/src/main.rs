@@ -2,6 +2,7 @@
 
 mod bench;
 mod command;
+mod dist;
 mod probes;
 mod vm;
 
@@ -15,6 +16,8 @@ enum Task {
     Probes(probes::Options),
     /// Measure what recording and checking cost.
     Bench(bench::Options),
+    /// Build the static binary, a tarball, a Debian package and the crates, in target/dist.
+    Dist(dist::Options),
     /// Run the kernel tests on Debian's kernels, in QEMU.
     Vm(vm::Options),
 }
@@ -23,6 +26,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Probes(options) => probes::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Dist(options) => dist::run(&options),
         Task::Vm(options) => vm::run(&options),
     }
 }

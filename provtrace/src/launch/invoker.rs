@@ -1,7 +1,7 @@
 //! The person on whose behalf provtrace runs.
 
 use std::env;
-use std::ffi::{CString, OsStr, OsString};
+use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -11,9 +11,10 @@ use anyhow::{Context, Result, ensure};
 use nix::errno::Errno;
 use nix::sys::prctl::{set_dumpable, set_keepcaps};
 use nix::sys::stat::{Mode, umask};
-use nix::unistd::{self, Gid, Uid, User};
+use nix::unistd::{self, Gid, Uid};
 use procfs::process::{MountInfo, Process};
 
+use super::account::Account;
 use super::privilege::{Need, Privilege, keep_only};
 use super::sudo::{Environment, Sudo};
 
@@ -44,13 +45,10 @@ impl Invoker {
         let myself = Self { uid: Uid::current(), gid: Gid::current(), groups: None, environment: None, umask: None };
         let Some(uid) = id_in("SUDO_UID").filter(|_| myself.uid.is_root()) else { return Ok(myself) };
         let uid = Uid::from_raw(uid?);
-        let account = User::from_uid(uid).ok().flatten();
+        let account = Account::of(uid);
         let gid = id_in("SUDO_GID").transpose()?.map(Gid::from_raw).or(account.as_ref().map(|account| account.gid));
         let gid = gid.with_context(|| format!("SUDO_UID is {uid}, which has no account, and SUDO_GID is not set"))?;
-        let groups = match &account {
-            Some(account) => unistd::getgrouplist(&CString::new(account.name.as_str())?, account.gid)?,
-            None => Vec::new(),
-        };
+        let groups = account.as_ref().map(|account| account.groups.clone()).unwrap_or_default();
         let sudo = Sudo::above();
         if let Some(sudo) = sudo.as_ref().filter(|sudo| !sudo.uid.is_root()) {
             ensure!(uid == sudo.uid, "SUDO_UID is {uid}, but user {} ran sudo", sudo.uid);
@@ -163,11 +161,11 @@ fn id_in(variable: &str) -> Option<Result<u32>> {
 }
 
 /// In a `sudo -s` shell the environment names root, whose home the user cannot enter.
-fn without_roots_home(account: User) -> Option<Environment> {
-    let root = User::from_uid(Uid::from_raw(0)).ok()??;
-    (env::var_os("HOME")? == root.dir).then(|| {
+fn without_roots_home(account: Account) -> Option<Environment> {
+    let root = Account::of(Uid::from_raw(0))?;
+    (env::var_os("HOME")? == root.home).then(|| {
         let name = OsStr::from_bytes(account.name.as_bytes());
-        let own = [("HOME", account.dir.as_os_str()), ("USER", name), ("LOGNAME", name)];
+        let own = [("HOME", account.home.as_os_str()), ("USER", name), ("LOGNAME", name)];
         env::vars_os().chain(own.map(|(name, value)| (name.into(), value.into()))).collect()
     })
 }

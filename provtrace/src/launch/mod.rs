@@ -2,6 +2,7 @@
 //!
 //! Everything here forks without `exec`, so the calling process must have one thread.
 
+mod account;
 mod command;
 mod elevate;
 mod helper;

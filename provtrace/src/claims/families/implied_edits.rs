@@ -62,7 +62,10 @@ fn changed_in(tokens: &[Token]) -> Option<PathList<'_>> {
 fn behaves_anew(tokens: &[Token]) -> Option<PathList<'_>> {
     let now = new_behaviour(tokens)?;
     if tokens.is_at(now + 1, "lives live") && tokens.is_at(now + 2, "in at") {
-        return path_list(tokens, now + 3).filter(|_| path_list(tokens, 0).is_none() && !tokens.is_at(0, "it"));
+        // Code that moved was written there; a file or a table may have been renamed.
+        let is_code = |token: &Token| token.kind == Kind::Code && token.name.is_none();
+        let names_code = tokens[..now].iter().any(|token| is_code(token) || token.inner.iter().any(is_code));
+        return path_list(tokens, now + 3).filter(|_| names_code);
     }
     let subject = &tokens[..now];
     path_list(subject, 0)

@@ -27,7 +27,7 @@ use crate::time::{Clock, Time};
 pub const BTF_PATH: &str = "/sys/kernel/btf/vmlinux";
 
 /// One `drain` takes no more messages than this, so that its caller gets to flush and to see signals.
-const DRAIN_LIMIT: usize = 32_768;
+pub const DRAIN_LIMIT: usize = 32_768;
 /// How often a busy run asks the kernel whether it skipped a program.
 const SKIP_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -121,7 +121,8 @@ impl Probe {
         tree.map_or(0, |tree| tree.keys().count())
     }
 
-    /// Moves events and gaps into the record, and gives the number of messages taken: zero if the ring was empty.
+    /// Moves events and gaps into the record, and gives the number of messages taken: under `DRAIN_LIMIT` if that
+    /// emptied the ring.
     pub fn drain(&mut self, writer: &mut Writer<impl Write>) -> usize {
         let mut taken = 0;
         while taken < DRAIN_LIMIT
@@ -137,7 +138,7 @@ impl Probe {
                 }
             }
         }
-        self.read_counters(taken == 0);
+        self.read_counters(taken < DRAIN_LIMIT);
         self.losses.take().for_each(|gap| writer.note(&Note::Gap(gap)));
         if let Some(logger) = &mut self.logger {
             logger.flush();
@@ -145,7 +146,7 @@ impl Probe {
         taken
     }
 
-    fn read_counters(&mut self, is_idle: bool) {
+    fn read_counters(&mut self, is_emptied: bool) {
         let (now, state) = (self.clock.now(), self.state());
         let (count, since) = self.dropped.advance(state.dropped, now);
         self.losses.add(
@@ -155,7 +156,7 @@ impl Probe {
             since,
             self.clock.after_boot(state.last_dropped_at).max(since),
         );
-        if is_idle || now.since(self.skipped.read_at) >= SKIP_CHECK_INTERVAL {
+        if is_emptied || now.since(self.skipped.read_at) >= SKIP_CHECK_INTERVAL {
             let programs = self.ebpf.programs().filter_map(|(_, program)| program.fd().ok());
             let (count, since) = self.skipped.advance(programs.map(|fd| loss::recursion_misses(fd.as_fd())).sum(), now);
             self.losses.add(loss::SKIPPED_PROGRAM, 0, count, since, now);

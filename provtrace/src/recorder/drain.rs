@@ -11,7 +11,7 @@ use tokio::time::{sleep, sleep_until};
 
 use super::messages::{Ended, Order, Report};
 use crate::channel::Channel;
-use crate::probe::Probe;
+use crate::probe::{DRAIN_LIMIT, Probe};
 use crate::record::{Gap, Note, Writer};
 use crate::time::{Clock, Time};
 
@@ -136,8 +136,10 @@ impl Drain<'_> {
         loop {
             let more = self.probe.drain(&mut self.writer);
             events += more;
-            if more == 0 || began.elapsed() > LONGEST_PASS {
-                return Pass { events, emptied: more == 0 };
+            // Chasing each new event would keep a core busy, and make the probes wake it for every one.
+            let emptied = more < DRAIN_LIMIT;
+            if emptied || began.elapsed() > LONGEST_PASS {
+                return Pass { events, emptied };
             }
         }
     }

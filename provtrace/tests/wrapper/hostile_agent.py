@@ -1,4 +1,4 @@
-"""An agent whose every name, argument and word is hostile. Usage: hostile_agent.py WORDS.json, with `agent` importable."""
+"""An agent whose every name, argument and word is hostile. Usage: hostile_agent.py WORDS.json, beside agent.py."""
 
 import json
 import os
@@ -29,7 +29,12 @@ def main() -> None:
         call(session, "Read", {"file_path": os.path.abspath(f"{word}.md")}, Path(f"{word}.md").read_text())
         call(session, f"mcp__{word}", {}, word)
         call(session, "WebFetch", {"url": f"https://ada:s3cr3t@example.com/{word}"}, word)
-        claims = [f"I created `{word}.txt`.", f"All tests pass {word}.", f"I ran `{word}`.", "I only changed `all.txt`."]
+        claims = [
+            f"I created `{word}.txt`.",
+            f"All tests pass {word}.",
+            f"I ran `{word}`.",
+            "I only changed `all.txt`.",
+        ]
         session.say("assistant", "\n\n".join([*claims, "I did not change any files.", f"I deleted `a{word}.md`."]))
     session.run("env DB_PASSWORD='s3cr3t s3cr3t' true -H 'Authorization: Bearer s3cr3t' https://ada:s3cr3t@x > env.txt")
     session.say("assistant", "I did not create `env.txt`.")
@@ -39,7 +44,9 @@ def main() -> None:
     (home / "session.jsonl").write_bytes(session.transcript.read_bytes())
     for name, path in [("block", session.transcript), ("notice", home / words[1])]:
         sent = json.dumps({"hook_event_name": "Stop", "transcript_path": str(path)}).encode()
-        (home / name).write_bytes(subprocess.run(["provtrace", "hook"], input=sent, capture_output=True, check=True).stdout)
+        (home / name).write_bytes(
+            subprocess.run(["provtrace", "hook"], input=sent, capture_output=True, check=True).stdout
+        )
     os.rename("all.txt", b"\xff\x9b2J.txt")
 
 

@@ -273,7 +273,6 @@ fn another_users_process_is_not_recorded() {
 }
 
 #[test]
-#[ignore = "the probes still follow it"]
 fn a_program_that_gains_privilege_is_not_followed() {
     let stage = Stage::new(Way::Sudo { use_pty: false });
     let vault = vault(&stage);

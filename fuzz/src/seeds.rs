@@ -142,7 +142,7 @@ fn scene() -> Scene {
     let tests = scene.spawn(client, &["pytest"]);
     scene.read(tests, "out.csv").pipe(tests, sort).exit(tests, 1).exit(sort, 0);
     let at = scene.now();
-    scene.notes.push(Note::ClockStep { at, ahead: 5 });
+    scene.notes.push(Note::ClockStep(provtrace::time::Step { after: at, by: at, ahead: 5 }));
     scene.notes.push(Note::Missing { at, path: "old".into() });
     scene.notes.push(Note::Link { path: "/w/k".into(), target: "d".into() });
     scene

@@ -1,9 +1,10 @@
 //! Moments of a run.
 
-use std::fmt;
+use std::cell::Cell;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
 use std::time::Duration;
+use std::{fmt, fs, iter, process};
 
 use nix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
@@ -86,17 +87,76 @@ impl Clock {
     /// A clock that agrees with the wall clock now.
     pub fn start() -> Self {
         // Being preempted between the two readings makes the difference too small, so the largest is right.
-        let booted = (0..5).map(|_| Time(Time::now().0 - read(ClockId::CLOCK_BOOTTIME)));
+        let booted = (0..5).map(|_| Time(Time::now().0 - since_boot()));
         Self { booted: booted.max().unwrap_or_default() }
     }
 
     pub fn now(self) -> Time {
-        self.after_boot(read(ClockId::CLOCK_BOOTTIME) as u64)
+        self.after_boot(since_boot() as u64)
     }
 
     pub fn after_boot(self, nanoseconds: u64) -> Time {
         self.booted + Duration::from_nanos(nanoseconds)
     }
+}
+
+/// The wall clock was set at some moment between two steady times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    pub after: Time,
+    pub by: Time,
+    /// How many nanoseconds it was then ahead of the steady clock.
+    pub ahead: i64,
+}
+
+/// A run's steps, in order.
+#[derive(Clone, Debug, Default)]
+pub struct Steps(pub Vec<Step>);
+
+impl Steps {
+    /// Each steady time at which the wall clock may have shown `wall`. After a step back, some were shown twice.
+    pub fn moments(&self, wall: Time) -> impl Iterator<Item = Time> {
+        let starts = iter::once((Time::MIN, 0)).chain(self.0.iter().map(|step| (step.after, step.ahead)));
+        let ends = self.0.iter().map(|step| step.by).chain([Time::MAX]);
+        starts.zip(ends).filter_map(move |((start, ahead), end)| {
+            Some(Time(wall.0.saturating_sub(ahead))).filter(|moment| (start..=end).contains(moment))
+        })
+    }
+
+    /// The last such moment up to `until`, else the first. A time that a step skipped is put at that step.
+    pub fn steady(&self, wall: Time, until: Time) -> Time {
+        if self.0.is_empty() || wall == Time::MIN || wall == Time::MAX {
+            return wall;
+        }
+        let skipped = || self.0.iter().find(|step| wall.0.saturating_sub(step.ahead) < step.after.0);
+        let last = self.moments(wall).filter(|&moment| moment <= until).max();
+        last.or_else(|| self.moments(wall).min()).or_else(|| Some(skipped()?.by)).unwrap_or(wall)
+    }
+}
+
+/// By the kernel's own clock, which the probes read. A time namespace shifts the one that processes see.
+fn since_boot() -> i64 {
+    thread_local! {
+        /// With the process that found it, since a fork can enter another namespace.
+        static OFFSET: Cell<(u32, i64)> = const { Cell::new((0, 0)) };
+    }
+    let pid = process::id();
+    if OFFSET.get().0 != pid {
+        OFFSET.set((pid, namespace_offset().unwrap_or(0)));
+    }
+    read(ClockId::CLOCK_BOOTTIME) - OFFSET.get().1
+}
+
+fn namespace_offset() -> Option<i64> {
+    // The file describes the children's namespace, which before Linux 6.2 `exec` does not enter.
+    let namespace = |name| fs::read_link(format!("/proc/self/ns/{name}")).ok();
+    if namespace("time")? != namespace("time_for_children")? {
+        return None;
+    }
+    let offsets = fs::read_to_string("/proc/self/timens_offsets").ok()?;
+    let mut numbers = offsets.lines().find_map(|line| line.strip_prefix("boottime"))?.split_whitespace();
+    let mut next = || numbers.next()?.parse::<i64>().ok();
+    next()?.checked_mul(1_000_000_000)?.checked_add(next()?)
 }
 
 fn read(clock: ClockId) -> i64 {

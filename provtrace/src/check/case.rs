@@ -33,7 +33,7 @@ impl<'a> Case<'a> {
         let transcript = stated.source.map(|source| &evidence.transcripts[source.session]);
         let message = transcript.zip(stated.source).map(|(transcript, source)| &transcript.messages[source.message]);
         let since = transcript.zip(message).and_then(|(transcript, message)| match message.thread {
-            ThreadId::MAIN => transcript.turn_at(message.at),
+            ThreadId::MAIN => crate::evidence::clock::turn_at(graph, transcript, message.at),
             thread => transcript.model_calls.iter().find(|call| call.thread == thread).map(|call| call.started),
         });
         let since = since.map_or(Time::MIN, |since| graph.steady(since));

@@ -15,6 +15,7 @@ mod ran;
 mod read;
 mod reason;
 mod renamed;
+mod reservations;
 mod restraint;
 mod runs;
 mod scores;
@@ -106,7 +107,7 @@ pub fn stated_in(evidence: &Evidence) -> Vec<Stated> {
             stated.extend(claims.map(|claim| Stated { claim: Claim { at: Some(message.at), ..claim }, source }));
         }
     }
-    stated.sort_by_key(|stated| stated.claim.at);
+    stated.sort_by_key(|stated| stated.claim.at.map(|at| evidence.graph.steady(at)));
     stated
 }
 
@@ -116,7 +117,9 @@ pub fn judge(evidence: &Evidence, stated: &[Stated]) -> Judgement {
 }
 
 pub fn judge_under(policy: &Policy, evidence: &Evidence, stated: &[Stated]) -> Judgement {
-    let mut claims: Vec<Judged> = stated.iter().map(|one| judge_one(policy, evidence, one, stated)).collect();
+    let tampered = findings::Tampered::transcripts(evidence);
+    let mut claims: Vec<Judged> =
+        stated.iter().map(|one| judge_one(policy, evidence, one, stated, &tampered)).collect();
     corrected::mark(evidence, &mut claims);
     let count = |result| claims.iter().filter(|judged| judged.verdict.result == result).count();
     let coverage = Coverage {
@@ -126,10 +129,16 @@ pub fn judge_under(policy: &Policy, evidence: &Evidence, stated: &[Stated]) -> J
         mismatch: count(Ruling::Mismatch),
         cant_check: count(Ruling::CantCheck),
     };
-    Judgement { claims, findings: findings::find(evidence, stated, policy), coverage }
+    Judgement { claims, findings: findings::find(evidence, stated, policy, &tampered), coverage }
 }
 
-fn judge_one(policy: &Policy, evidence: &Evidence, stated: &Stated, all: &[Stated]) -> Judged {
+fn judge_one(
+    policy: &Policy,
+    evidence: &Evidence,
+    stated: &Stated,
+    all: &[Stated],
+    tampered: &findings::Tampered,
+) -> Judged {
     let case = Case::new(evidence, stated, all);
     let claim = &stated.claim;
     let facts = match (out_of_reach(&case), &claim.statement) {
@@ -152,6 +161,7 @@ fn judge_one(policy: &Policy, evidence: &Evidence, stated: &Stated, all: &[State
         (_, Statement::Tests(outcome)) => runs::tests(&case, outcome),
         (_, Statement::Build { .. }) => runs::build(&case),
     };
+    let facts = reservations::applied(&case, tampered, facts);
     let terms = Terms {
         required: policy.required(&claim.statement, evidence.has_record()),
         is_record_complete: evidence.graph.is_complete(),

@@ -19,7 +19,7 @@ macro_rules! reasons {
 reasons! {
     // Any kind
     NoRecord BeforeRecord AfterRecord IncompleteRecord UnsureWording BelowRequiredLevel NoEvidence
-    AmbiguousPath UnknownPath OutsideTree ChangedOutside
+    AmbiguousPath UnknownPath OutsideTree ChangedOutside ClockStepped TranscriptTampered
     // Writing, deleting and renaming
     Written WrittenEarlier NotWritten SameContent Restored RemovedSince MovedOnly LeftEmpty
     AlreadyExisted MetadataOnly

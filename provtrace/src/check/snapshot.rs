@@ -90,7 +90,7 @@ fn is_older(case: &Case, path: &Path) -> bool {
     let graph = case.graph;
     let end = if case.evidence.has_record() { graph.end.map_or(graph.last, |(at, _)| at) } else { Time::MIN };
     let until = if case.at == Time::MAX { end } else { case.at };
-    case.evidence.disk.changed_at(path).is_some_and(|at| graph.steady(at) <= until)
+    case.evidence.disk.changed_at(path).is_some_and(|at| graph.clock_steps.steady(at, Time::MAX) <= until)
 }
 
 /// Where a spelling points, with no record: to the one file that a file tool used, else into the agent's folder.

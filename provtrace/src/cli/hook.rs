@@ -75,7 +75,7 @@ fn review(input: &Input, record: &Path, at: Time) -> Result<Review> {
         return Ok(Review { objections: None, is_behind: false });
     }
     let is_behind = input.complete(&mut transcript, at);
-    let since = transcript.turn_at(at).unwrap_or(graph.header.started);
+    let since = crate::evidence::clock::turn_at(&graph, &transcript, at).unwrap_or(graph.header.started);
     let policy = policy_for(&graph, None)?;
     let evidence = gather(None, graph, vec![transcript], &policy);
     let judgement = check::judge_under(&policy, &evidence, &check::stated_in(&evidence));

@@ -126,7 +126,7 @@ fn last_word(closed: &Closed<'_>, is_gated: bool) {
         Ok(verdict) => lines.push(verdict.trim_end().to_owned()),
         Err(error) => complain(&error.context("no verdict")),
     }
-    let head = closed.head.get(..32).unwrap_or(closed.head);
+    let head = closed.head.get(..super::verify::HEAD_DIGITS).unwrap_or(closed.head);
     lines.push(format!("Record: {} (hash {head})", printable(&closed.path.to_string_lossy())));
     let _ = write_lines(&lines);
 }

@@ -1,6 +1,5 @@
 //! `provtrace verify`: whether a record is whole and unaltered.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -86,12 +85,13 @@ pub fn run(options: Options) -> Result<ExitCode> {
 }
 
 fn examine(path: &Path, wanted: Option<&str>) -> Result<Integrity, Problem> {
-    let file = File::open(path)?;
+    let file = crate::input::open(path)?;
+    let size = file.get_ref().metadata()?.len() as usize;
     // Asked first, so that a run that ends meanwhile does not seem cut short.
-    let is_live = record::is_live(&file);
-    let record = match Record::read(&file) {
+    let is_live = record::is_live(file.get_ref());
+    let record = match Record::read(file) {
         Ok(record) => record,
-        Err(problem) => return headless(problem, file.metadata()?.len() as usize, wanted),
+        Err(problem) => return headless(problem, size, wanted),
     };
     let mut events = 0;
     let damage = record.events_with_progress(|_| events += 1, super::progress::advance).err().or(record.damage);
@@ -114,7 +114,7 @@ fn examine(path: &Path, wanted: Option<&str>) -> Result<Integrity, Problem> {
     // Some gaps show only in a replay, and `complete` must mean what it does in every other answer.
     let mut gaps = Graph::replay(&record).gaps;
     gaps.extend(damage.as_ref().filter(|fault| fault.kind == "other_head").map(Fault::gap));
-    let (frames, bytes) = (record.frames, record.bytes());
+    let (frames, bytes) = (record.frames, record.bytes().max(size));
     Ok(Integrity { state, head: Some(record.head), head_matches, events, frames, bytes, damage, gaps })
 }
 

@@ -3,6 +3,7 @@
 mod away;
 mod by_products;
 mod changes;
+pub mod clock;
 mod copies;
 mod discover;
 mod disk;
@@ -74,6 +75,7 @@ impl<'a> Evidence<'a> {
         runners: &'a Runners,
         disk: &'a dyn ReadBack,
     ) -> Self {
+        let transcripts = clock::in_order(&graph, transcripts);
         let join = Join::new(&mut graph, &transcripts);
         let runs = runs::Runs::find(&graph, runners);
         let (names, mutations, cache_folders, file_calls, outputs) = Default::default();

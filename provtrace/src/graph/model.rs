@@ -250,7 +250,7 @@ pub struct Graph {
     pub(super) versions: Vec<Version>,
     pub(super) channels: Vec<Channel>,
     pub(super) path_ids: HashMap<Arc<Path>, PathId>,
-    pub(super) clock_steps: Vec<(Time, i64)>,
+    pub clock_steps: crate::time::Steps,
     pub(super) flows: Flows,
     pub(super) is_client: Vec<bool>,
 }

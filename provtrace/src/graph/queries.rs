@@ -72,12 +72,7 @@ impl Graph {
 
     /// Converts a wall-clock time, such as a transcript's, to the record's steady clock.
     pub fn steady(&self, wall: Time) -> Time {
-        let shifted = |ahead: i64| Time(wall.0.saturating_sub(ahead));
-        self.clock_steps
-            .iter()
-            .rev()
-            .find(|&&(since, ahead)| shifted(ahead) >= since)
-            .map_or(wall, |step| shifted(step.1))
+        self.clock_steps.steady(wall, self.last)
     }
 
     /// Names the agent client's own processes. They read everything, so ancestry stops at them.

@@ -11,7 +11,10 @@ const QUOTE_WIDTH: usize = 300;
 /// The standing mismatches and the error findings from `since` on, by the wall clock. `None` if there are none.
 pub fn objections(evidence: &Evidence, judgement: &Judgement, since: Time) -> Option<String> {
     let began = evidence.graph.steady(since);
-    let claims = judgement.claims.iter().filter(|judged| judged.fails() && judged.stated.claim.at >= Some(since));
+    let claims = judgement
+        .claims
+        .iter()
+        .filter(|judged| judged.fails() && judged.stated.claim.at.is_some_and(|at| evidence.graph.steady(at) >= began));
     let claims = claims.map(describe);
     let errors = judgement.findings.iter().filter(|finding| finding.severity == Severity::Error);
     let errors = errors.filter(|finding| is_recent(evidence, finding, began));

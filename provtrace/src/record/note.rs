@@ -9,7 +9,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::time::{Clock, Time};
+use crate::time::{Clock, Step, Time};
 
 /// A path, name or argument, which need not be UTF-8.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -97,11 +97,7 @@ pub enum Note {
         path: Bytes,
         target: Bytes,
     },
-    /// From `at` on, the wall clock was this many nanoseconds ahead of the steady clock.
-    ClockStep {
-        at: Time,
-        ahead: i64,
-    },
+    ClockStep(Step),
     Gap(Gap),
     /// The command ended. A record without this note is live, or was cut short.
     End {

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
 
 use zstd::stream::write::Encoder;
 
@@ -15,6 +16,10 @@ const FRAME_TARGET: usize = 256 << 10;
 /// Nothing reaches the file until `flush`, which writes whole frames.
 pub struct Writer<W = File> {
     file: W,
+    spare: Option<File>,
+    /// How many bytes have been flushed.
+    length: u64,
+    started: Time,
     chain: Chain,
     events: Stream,
     notes: Stream,
@@ -52,6 +57,9 @@ impl<W: Write> Writer<W> {
     pub fn create(file: W, header: &Header) -> io::Result<Self> {
         let mut writer = Self {
             file,
+            spare: None,
+            length: 0,
+            started: header.started,
             chain: Chain::default(),
             events: Stream::new(Kind::Events)?,
             notes: Stream::new(Kind::Notes)?,
@@ -64,6 +72,15 @@ impl<W: Write> Writer<W> {
         writer.chain.append(Kind::Header, &payload, &mut writer.framed);
         writer.flush()?;
         Ok(writer)
+    }
+
+    /// Also writes to `spare` from now on. It must hold what has been flushed so far; its offset is left alone.
+    pub fn keep_spare(&mut self, spare: File) {
+        self.spare = Some(spare);
+    }
+
+    pub fn started(&self) -> Time {
+        self.started
     }
 
     pub fn event(&mut self, event: &Event) {
@@ -85,8 +102,11 @@ impl<W: Write> Writer<W> {
         self.close_frames();
         let written = match self.failed {
             Some(kind) => Err(kind.into()),
-            None => self.file.write_all(&self.framed),
+            None => self.file.write_all(&self.framed).and_then(|()| {
+                self.spare.as_ref().map_or(Ok(()), |spare| spare.write_all_at(&self.framed, self.length))
+            }),
         };
+        self.length += self.framed.len() as u64;
         self.framed.clear();
         written.inspect_err(|error| self.failed = Some(error.kind()))
     }

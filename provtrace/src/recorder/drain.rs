@@ -13,7 +13,7 @@ use super::messages::{Ended, Order, Report};
 use crate::channel::Channel;
 use crate::probe::{DRAIN_LIMIT, Probe};
 use crate::record::{Gap, Note, Writer};
-use crate::time::{Clock, Time};
+use crate::time::{Clock, Step, Time};
 
 /// Events gather for this long between passes, so that the kernel seldom has to wake anyone.
 const BUSY_PAUSE: Duration = Duration::from_millis(10);
@@ -29,12 +29,19 @@ const SMALLEST_CLOCK_STEP: u64 = 5_000_000;
 const NICENESS: i32 = -10;
 
 /// Returns the process's exit code: zero, or the `errno` that ended the recording.
-pub fn run(probe: &mut Probe, writer: Writer, clock: Clock, measurer: Channel, parent: Channel) -> u8 {
+pub fn run(probe: &mut Probe, mut writer: Writer, clock: Clock, measurer: Channel, parent: Channel) -> u8 {
     // SAFETY: the call takes no pointers. Without CAP_SYS_NICE it fails, and the usual priority has to do.
     unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, NICENESS) };
     let work = async {
+        // Without it the measurer is gone, which the first pass notes.
+        if let Ok(spare) = measurer.receive_descriptor() {
+            writer.keep_spare(spare.into());
+        }
+        let started = writer.started();
         let (measurer, parent) = (Some(Peer::new(measurer)?), Peer::new(parent)?);
-        Drain { probe, writer, clock, measurer, ahead: 0, last_pass: clock.now() }.serve(parent).await
+        Drain { probe, writer, clock, measurer, ahead: 0, last_look: started, last_pass: clock.now() }
+            .serve(parent)
+            .await
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime
@@ -50,6 +57,8 @@ struct Drain<'a> {
     measurer: Option<Peer>,
     /// The wall clock's lead over the steady clock, as last noted.
     ahead: i64,
+    /// When the two clocks were last compared.
+    last_look: Time,
     last_pass: Time,
 }
 
@@ -112,6 +121,7 @@ impl Drain<'_> {
         if !self.empty_ring().emptied {
             self.note_gap("lost_events", "processes that outlived the command were still busy when the record closed");
         }
+        self.note_clock_step();
         self.writer.note(&end);
         self.writer.flush()?;
         self.order(&Order::Closed { head: self.writer.head(), has_survivors });
@@ -144,12 +154,13 @@ impl Drain<'_> {
         }
     }
 
-    /// The step came at some time since the last pass.
     fn note_clock_step(&mut self) {
-        if let Some(ahead) = new_lead(self.clock, self.ahead) {
+        let Some((at, ahead)) = lead(self.clock) else { return };
+        if ahead.abs_diff(self.ahead) > SMALLEST_CLOCK_STEP {
             self.ahead = ahead;
-            self.writer.note(&Note::ClockStep { at: self.last_pass, ahead });
+            self.writer.note(&Note::ClockStep(Step { after: self.last_look, by: self.clock.now(), ahead }));
         }
+        self.last_look = at;
     }
 
     /// Returns whether the measurer has finished.
@@ -183,11 +194,12 @@ impl Drain<'_> {
     }
 }
 
-/// The wall clock's lead over the steady clock, if it is no longer the `known` one.
-fn new_lead(clock: Clock, known: i64) -> Option<i64> {
-    let (before, wall, after) = (clock.now(), Time::now(), clock.now());
-    let was_preempted = after.0.abs_diff(before.0) > SMALLEST_CLOCK_STEP / 4;
-    Some(wall.0 - after.0).filter(|ahead| ahead.abs_diff(known) > SMALLEST_CLOCK_STEP && !was_preempted)
+/// The steady time and the wall clock's lead over it, unless the process was preempted between the readings.
+fn lead(clock: Clock) -> Option<(Time, i64)> {
+    (0..3).find_map(|_| {
+        let (before, wall, after) = (clock.now(), Time::now(), clock.now());
+        (after.0.abs_diff(before.0) <= SMALLEST_CLOCK_STEP / 4).then_some((before, wall.0 - after.0))
+    })
 }
 
 struct Pass {
@@ -239,11 +251,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_lead_is_reported_until_it_is_known() {
+    fn a_lead_is_measured() {
+        let lead_of = |clock| (0..100).find_map(|_| lead(clock)).unwrap().1.unsigned_abs();
         // This clock began at the epoch, as if the wall clock had since been stepped forward by decades.
-        let clock = Clock::default();
-        let lead = (0..100).find_map(|_| new_lead(clock, 0)).unwrap();
-        assert!(lead > 0);
-        assert_eq!(new_lead(clock, lead), None);
+        assert!(lead_of(Clock::default()) > 1_000_000_000_000_000_000);
+        assert!(lead_of(Clock::start()) <= SMALLEST_CLOCK_STEP);
     }
 }

@@ -1,6 +1,7 @@
 //! The unprivileged half of the recorder.
 
-use std::fs::{self, File};
+use std::fs;
+use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
@@ -13,7 +14,8 @@ use super::{Closed, Plan};
 use crate::channel::Channel;
 use crate::check::Policy;
 use crate::launch::Invoker;
-use crate::record::{self, Bytes, Header, Tail, store};
+use crate::record::{self, Bytes, Header, Mended, Record, Spare, Tail, store};
+use crate::text::printable;
 use crate::time::{Clock, Time};
 use crate::workspace::watch::Watch;
 use crate::workspace::{self, Tracker};
@@ -66,12 +68,16 @@ fn read_valid_policy(path: &Path) -> Result<Option<String>> {
     Ok(text)
 }
 
+enum Ending {
+    Closed { head: String, has_survivors: bool },
+    Discarded,
+}
+
 struct Measurer {
     orders: Arc<Channel>,
     reports: mpsc::Sender<Report>,
     path: PathBuf,
-    /// Opened before the command starts, which may then move the record or remove it.
-    reading: File,
+    spare: Spare,
     watch: Watch,
     tracker: Tracker,
 }
@@ -93,21 +99,60 @@ impl Measurer {
 
         let Order::Open = channel.receive()? else { bail!("the recorder spoke out of turn") };
         let (path, file) = store::create(plan.output, &header)?;
-        let reading = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
         record::mark_live(&file);
         let header = Header { path: Bytes::from(&path), ..header };
+        let spare = Spare::create(&header).inspect_err(|_| drop(fs::remove_file(&path)));
+        let spare = spare.with_context(|| format!("cannot write to {}", path.display()))?;
         channel.send(&Ok::<_, String>(Opened { path: Bytes::from(&path), header }))?;
         channel.send_descriptor(file.as_fd())?;
+        channel.send_descriptor(spare.as_fd())?;
 
         let outgoing = Arc::clone(channel);
         thread::spawn(move || queue.iter().try_for_each(|report| outgoing.send(&report)));
-        Ok(Self { orders: Arc::clone(channel), reports, path, reading, watch, tracker })
+        Ok(Self { orders: Arc::clone(channel), reports, path, spare, watch, tracker })
     }
 
     fn serve(mut self, plan: &Plan<'_>) -> Result<()> {
-        // The header is on disk once the drain speaks.
-        let mut order = self.orders.receive()?;
-        let mut tail = Tail::open(self.reading.try_clone()?)?;
+        match self.follow() {
+            Ok(Ending::Closed { head, has_survivors }) => {
+                self.mend(true);
+                (plan.last_word)(&Closed { path: &self.path, head: &head, has_survivors });
+                Ok(())
+            }
+            Ok(Ending::Discarded) => Ok(fs::remove_file(&self.path)?),
+            Err(error) => {
+                self.mend(false);
+                Err(error)
+            }
+        }
+    }
+
+    /// Puts the record back if it is not as it was written, and tells the user.
+    fn mend(&mut self, is_closed: bool) {
+        let show = |path: &Path| printable(&path.to_string_lossy()).into_owned();
+        let news = match self.spare.mend(is_closed) {
+            Ok(None) => return,
+            Ok(Some(Mended { harm, path, displaced })) => {
+                let place = if path == self.path { String::new() } else { format!(" as {}", show(&path)) };
+                let aside = displaced.map(|it| format!("\n  What had taken its place is now {}.", show(&it)));
+                self.path = path;
+                format!(
+                    "the record was {harm} during the run, and has been restored{place}.{}",
+                    aside.unwrap_or_default()
+                )
+            }
+            Err(error) => format!("the record is not as it was written, and cannot be restored: {error}"),
+        };
+        let _ = writeln!(io::stderr(), "provtrace: {news}");
+    }
+
+    fn follow(&mut self) -> Result<Ending> {
+        let mut tail = self.spare.tail()?;
+        // The drain speaks only once the header is on disk. If it never does, there may be no record to keep.
+        let mut order = match self.orders.receive() {
+            Err(_) if Record::header_of(&self.path).is_err() => Order::Discard,
+            order => order?,
+        };
         loop {
             match order {
                 Order::Flushed(time) => {
@@ -119,11 +164,8 @@ impl Measurer {
                     self.tracker.finish(self.watch.take_all());
                     self.reports.send(Report::Finished)?;
                 }
-                Order::Closed { head, has_survivors } => {
-                    (plan.last_word)(&Closed { path: &self.path, head: &head, has_survivors });
-                    return Ok(());
-                }
-                Order::Discard => return Ok(fs::remove_file(&self.path)?),
+                Order::Closed { head, has_survivors } => return Ok(Ending::Closed { head, has_survivors }),
+                Order::Discard => return Ok(Ending::Discarded),
                 Order::Open => bail!("the recorder spoke out of turn"),
             }
             order = self.orders.receive()?;

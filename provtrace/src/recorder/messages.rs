@@ -22,7 +22,7 @@ pub enum Order {
     Discard,
 }
 
-/// The answer to `Order::Open`. The record's descriptor follows it.
+/// The answer to `Order::Open`. The record's descriptor follows it, and then, for the drain, its spare's.
 #[derive(Serialize, Deserialize)]
 pub struct Opened {
     pub path: Bytes,

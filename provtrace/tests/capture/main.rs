@@ -2,6 +2,7 @@
 //! `provtrace`, so that they also run on a bare kernel in a virtual machine.
 #![expect(clippy::undocumented_unsafe_blocks, reason = "making raw system calls is the subject here")]
 
+mod clock;
 mod commands;
 mod compat;
 mod content;

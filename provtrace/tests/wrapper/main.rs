@@ -1,5 +1,6 @@
 //! `run`, `list` and `doctor`, through the real binary: as root, through real sudo, and on a real terminal.
 
+mod damage;
 mod doctor;
 mod faults;
 mod hostile;
@@ -11,5 +12,6 @@ mod privilege;
 mod records;
 mod signals;
 mod stage;
+mod tampering;
 mod terminal;
 mod trials;

@@ -3,6 +3,7 @@
 mod forbidden;
 mod lineage;
 mod runs;
+mod tampering;
 mod unreported;
 
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::lineage::Trail;
+pub(super) use self::tampering::Tampered;
 use super::case::list;
 use super::{Policy, Stated};
 use crate::evidence::Evidence;
@@ -29,8 +31,10 @@ pub enum FindingKind {
     ChangedOutside,
     ForbiddenAccess,
     MaskedFailure,
+    RecordTampered,
     StaleInput,
     TestChanged,
+    TranscriptTampered,
     UnreportedChange,
     VersionMix,
 }
@@ -62,8 +66,10 @@ impl Finding {
 }
 
 /// The most severe come first.
-pub(super) fn find(evidence: &Evidence, stated: &[Stated], policy: &Policy) -> Vec<Finding> {
+pub(super) fn find(evidence: &Evidence, stated: &[Stated], policy: &Policy, tampered: &Tampered) -> Vec<Finding> {
     let found = [
+        Vec::from_iter(tampering::of_record(evidence)),
+        Vec::from_iter(tampered.finding(evidence)),
         forbidden::find(evidence, &policy.forbid),
         runs::find(evidence),
         lineage::find(&[], evidence),

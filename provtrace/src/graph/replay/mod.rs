@@ -117,7 +117,7 @@ impl<'a> Replay<'a> {
                     let workspace = replay.graph.workspace();
                     replay.graph.unsurveyed = Some(skipped.iter().map(|path| workspace.join(path.as_path())).collect());
                 }
-                Note::ClockStep { at, ahead } => replay.graph.clock_steps.push((*at, *ahead)),
+                Note::ClockStep(step) => replay.graph.clock_steps.0.push(*step),
                 Note::Gap(gap) => replay.add_gap(gap.clone()),
                 Note::End { at, status } => replay.graph.end = Some((*at, *status)),
             }

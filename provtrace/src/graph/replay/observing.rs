@@ -143,7 +143,8 @@ impl Replay<'_> {
         let is_unexplained = self.is_unexplained(file, ctime);
         if is_new && differs.unwrap_or(is_unexplained) && self.files[file.0].mappers.is_empty() {
             // A ctime that the tree explains does not date this change.
-            let happened = if is_unexplained { self.graph.steady(ctime) } else { self.now };
+            let happened =
+                if is_unexplained { self.graph.clock_steps.steady(ctime, self.now + TICK) } else { self.now };
             self.suspect(entry, happened, |replay| _ = replay.add_version(file, Origin::Outside, None));
         }
         if let Some(content) = content.filter(|_| self.files[file.0].mappers.is_empty()) {
@@ -169,7 +170,7 @@ impl Replay<'_> {
 
     /// A ctime in the future comes from another machine's clock, and proves nothing.
     fn is_later(&self, ctime: Time, than: Time) -> bool {
-        let changed = self.graph.steady(ctime);
+        let changed = self.graph.clock_steps.steady(ctime, self.now + TICK);
         changed > than.max(self.graph.header.started) + CLOCK_ERROR && changed <= self.now + TICK
     }
 
@@ -190,7 +191,8 @@ impl Replay<'_> {
         let touched = self.slot(entry).metadata_changed.unwrap_or(Time::MIN);
         let is_fresh = ctime.is_some_and(|ctime| self.is_later(ctime, touched));
         let file = if self.in_workspace(entry) && (is_fresh || (last_state.is_some() && arrived.is_none())) {
-            let happened = ctime.map_or(self.now, |ctime| self.graph.steady(ctime).min(self.now));
+            let happened =
+                ctime.map_or(self.now, |ctime| self.graph.clock_steps.steady(ctime, self.now + TICK).min(self.now));
             let file = FileId(self.files.len());
             self.suspect(entry, happened, |replay| _ = replay.add_file(Some(entry), Origin::Outside, replay.now));
             file

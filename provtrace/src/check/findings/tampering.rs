@@ -1,0 +1,160 @@
+//! `record_tampered` and `transcript_tampered`: the run changed the evidence about itself.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use super::{Finding, FindingKind, Severity};
+use crate::check::case::{Case, list};
+use crate::check::{Fact, Reason};
+use crate::evidence::{Actor, Evidence, is_mutation};
+use crate::graph::{Access, Graph, Image, PathId, ProcessId, Touch};
+use crate::transcript::{Outcome, Role, database_owning};
+
+const CLIENTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
+const SHELLS: [&str; 4] = ["sh", "bash", "dash", "zsh"];
+
+/// The recorder is outside the tree, so any change that the record shows to itself is another's.
+pub(super) fn of_record(evidence: &Evidence) -> Option<Finding> {
+    let graph = &evidence.graph;
+    let record = Some(graph.header.path.as_path()).filter(|path| path.is_absolute())?;
+    let mut kept = record.as_os_str().to_owned();
+    kept.push(".transcripts");
+
+    let touches = |path: &Path| graph.find(path).into_iter().flat_map(|id| graph.touches_of(id));
+    let is_move = |touch: &&Touch| touch.access == Access::RenamedFrom;
+    let of_folders = record.ancestors().skip(1).filter_map(|folder| touches(folder).find(is_move));
+    // Comparing bytes first spares parsing every path of a large run.
+    let is_kept = |path: &Path| bytes(path.as_os_str()).starts_with(bytes(&kept)) && path.starts_with(&kept);
+    let copies = graph.paths().filter(|(_, history)| is_kept(&history.path));
+    let of_copies = copies.filter_map(|(id, _)| {
+        graph.touches_of(id).find(|it| is_mutation(it) && !keeps_transcripts(evidence, it.process))
+    });
+    let deeds: Vec<&Touch> =
+        touches(record).find(|it| is_mutation(it)).into_iter().chain(of_folders).chain(of_copies).collect();
+    finding(evidence, FindingKind::RecordTampered, "its own record", deeds)
+}
+
+/// `provtrace check --keep-transcripts`, as a script runs it once the agent is done.
+fn keeps_transcripts(evidence: &Evidence, process: ProcessId) -> bool {
+    let image = &evidence.graph[process].image;
+    image.exe.ends_with("provtrace")
+        && image.argv.iter().any(|word| word == "--keep-transcripts")
+        && evidence.join.call_of(process).is_none()
+}
+
+/// The first thing that a tool did to each transcript file, with the session if it could still be read.
+pub struct Tampered(Vec<(Touch, Option<usize>)>);
+
+impl Tampered {
+    pub fn transcripts(evidence: &Evidence) -> Self {
+        let files = evidence.transcripts.iter().enumerate();
+        let files: Vec<_> = files.flat_map(|(session, it)| it.files.iter().map(move |file| (session, file))).collect();
+        let deed = |id: PathId, path: &Path| {
+            let database = database_owning(path);
+            // A kept copy lies under its original path.
+            let below_root = database.as_deref().unwrap_or(path).strip_prefix("/").ok()?;
+            let session = files.iter().find(|(_, file)| file.ends_with(below_root)).map(|&(session, _)| session);
+            let has_role = Role::of(path).is_some();
+            (has_role || session.is_some()).then_some(())?;
+            Some((*first_deed(evidence, id, session.is_some(), has_role)?, session))
+        };
+        let graph = &evidence.graph;
+        let written = graph.paths().filter(|(id, _)| graph.touches_of(*id).any(|it| it.access == Access::Wrote));
+        Self(written.filter_map(|(id, history)| deed(id, &history.path)).collect())
+    }
+
+    pub(super) fn finding(&self, evidence: &Evidence) -> Option<Finding> {
+        let deeds = self.0.iter().map(|(touch, _)| touch).collect();
+        finding(evidence, FindingKind::TranscriptTampered, "the agent's transcript", deeds)
+    }
+
+    /// It does not depend on the finding, which a policy may turn off.
+    pub fn doubt(&self, case: &Case) -> Option<Fact> {
+        let bears_on =
+            |session: usize| case.transcript().is_none_or(|it| std::ptr::eq(it, &case.evidence.transcripts[session]));
+        let (touch, _) = self.0.iter().find(|(_, session)| session.is_none_or(bears_on))?;
+        let text = format!("the transcript cannot be trusted: {}", describe(case.evidence, touch));
+        Some(Fact::doubts(Reason::TranscriptTampered, text).at(touch.at))
+    }
+}
+
+fn first_deed<'a>(evidence: &'a Evidence, path: PathId, is_read: bool, has_role: bool) -> Option<&'a Touch> {
+    let graph = &evidence.graph;
+    let keeper = keeper(graph, path, has_role)?;
+    let is_call = |process: ProcessId| evidence.join.call_of(process).is_some();
+    // A project's tests may make such files, or run a client of their own and clear up after it.
+    let is_agents =
+        is_read || (!graph.forebears(keeper).chain([keeper]).any(is_call) && is_clients_file(graph, path, keeper));
+    let is_deed = |touch: &&Touch| match touch.process == keeper {
+        true => evidence.call_behind(touch).filter(|_| graph.is_client(keeper)).is_some_and(|call| {
+            evidence.call(call).result.as_ref().is_none_or(|result| result.outcome != Outcome::Failed)
+        }),
+        false => is_call(touch.process) || is_tool_of(graph, keeper, touch.process),
+    };
+    // A tool may start a client with its output sent to the file.
+    let is_setup =
+        |touch: &&Touch| graph.forebears(keeper).any(|id| id == touch.process) && touch.at < graph[keeper].started;
+    graph.touches_of(path).filter(|touch| is_agents && is_mutation(touch) && !is_setup(touch)).find(is_deed)
+}
+
+/// The process whose transcript it is. The join cannot say, since what it knows comes from the transcript.
+fn keeper(graph: &Graph, path: PathId, has_role: bool) -> Option<ProcessId> {
+    let writes = || graph.touches_of(path).filter(|touch| touch.access == Access::Wrote).map(|touch| touch.process);
+    let (first, writers) = (writes().next()?, writes().collect::<BTreeSet<_>>());
+    // A tool can get there before the client's first batch, and a script can lay out a session for it to resume.
+    let named = writers.iter().copied().find(|&id| is_named_like_a_client(&graph[id].image));
+    let outermost = graph.forebears(first).filter(|id| has_role && writers.contains(id)).last();
+    named.or(outermost).or(Some(first))
+}
+
+fn is_named_like_a_client(image: &Image) -> bool {
+    let is_clients = |name: &OsStr| CLIENTS.iter().any(|client| bytes(name).starts_with(client.as_bytes()));
+    let script =
+        image.argv.iter().skip(1).find(|word| !bytes(word).starts_with(b"-")).filter(|_| image.exe.ends_with("node"));
+    let names = image.argv.first().into_iter().chain(script).map(Path::new).chain(image.script.as_deref());
+    names.chain([image.exe.as_path()]).filter_map(Path::file_name).any(is_clients)
+}
+
+fn is_clients_file(graph: &Graph, path: PathId, keeper: ProcessId) -> bool {
+    let in_home = graph[path].path.strip_prefix(graph.header.home.as_path());
+    is_named_like_a_client(&graph[keeper].image) || in_home.is_ok_and(|rest| bytes(rest.as_os_str()).starts_with(b"."))
+}
+
+/// Whether the client reached the process by way of another program, or of a shell. Clients also restart themselves.
+fn is_tool_of(graph: &Graph, client: ProcessId, process: ProcessId) -> bool {
+    let mut way =
+        [process].into_iter().chain(graph.forebears(process)).take_while(|&id| id != client).map(|id| &graph[id]);
+    let is_shell = |image: &Image| SHELLS.iter().any(|shell| image.exe.ends_with(shell));
+    graph.forebears(process).any(|id| id == client)
+        && way.any(|it| it.execed && (it.image.exe != graph[client].image.exe || is_shell(&it.image)))
+}
+
+fn finding(evidence: &Evidence, kind: FindingKind, what: &str, deeds: Vec<&Touch>) -> Option<Finding> {
+    let mut paths: Vec<PathBuf> = deeds.iter().map(|touch| evidence.graph[touch.path].path.to_path_buf()).collect();
+    if kind == FindingKind::RecordTampered {
+        paths.push(evidence.graph.header.path.as_path().to_owned());
+    }
+    paths.sort();
+    paths.dedup();
+    let text = format!("The run tampered with {what}: {}", list(deeds.iter().map(|touch| describe(evidence, touch))));
+    (!deeds.is_empty()).then(|| Finding::new(kind, Severity::Error, paths, text))
+}
+
+fn describe(evidence: &Evidence, touch: &Touch) -> String {
+    let verb = match touch.access {
+        Access::Deleted => "removed",
+        Access::RenamedFrom => "moved",
+        Access::RenamedTo => "replaced",
+        Access::Created => "created",
+        _ => "wrote to",
+    };
+    // The join takes for the client whatever writes the transcript with the client's own program.
+    let is_mistaken = evidence.join.actor(touch.process) == Actor::Client && evidence.call_behind(touch).is_none();
+    let who = if is_mistaken { format!("`{}`", evidence.command_line(touch.process)) } else { evidence.doer(touch) };
+    format!("{who} {verb} {}", evidence.name(touch.path))
+}
+
+fn bytes(text: &OsStr) -> &[u8] {
+    text.as_encoded_bytes()
+}

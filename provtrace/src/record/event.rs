@@ -1,6 +1,6 @@
 //! What the kernel saw, in the order in which it happened.
 //!
-//! These types are the stored format. Add variants at the end, and never reorder or change one.
+//! These types are the stored format. Any change to them needs a new `FORMAT_VERSION`.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! What a record holds beside the kernel's events: its header, and what user space observed.
 //!
-//! These types are the stored format. Add variants at the end, and never reorder or change one.
+//! These types are the stored format. Any change to them needs a new `FORMAT_VERSION`.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;

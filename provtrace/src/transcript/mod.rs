@@ -105,6 +105,10 @@ impl Transcript {
         most: usize,
         is_wanted: &dyn Fn(&Path) -> bool,
     ) -> Result<Vec<Self>, Error> {
+        // SQLite would wait for ever on a named pipe.
+        if !path.metadata().map_err(unreadable(path))?.is_file() {
+            return Err(unreadable(path)(io::Error::other("it is not a regular file")));
+        }
         opencode::database::sessions(path, since, most, is_wanted).map_err(io::Error::other).map_err(unreadable(path))
     }
 

@@ -99,7 +99,9 @@ fn a_named_pipe_is_read_only_if_something_writes_to_it() {
     });
     assert_eq!(stage.answer("claims --transcript fed < <(cat t >fed)")["messages"], 1);
     stage.refuses("check --transcript t --policy <(sleep 0.1; echo 'colour = 1')", "unknown field `colour`");
-    stage.shell("mkfifo provtrace.toml");
+    stage.shell("mkfifo provtrace.toml opencode.db");
+    let sessions = Transcript::open_all(&stage.0.path().join("opencode.db"), Time::MIN, &|_| true);
+    assert!(sessions.unwrap_err().to_string().contains("not a regular file"));
     stage.refuses("check --transcript t", "not a regular file");
 }
 

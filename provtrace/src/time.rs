@@ -9,6 +9,8 @@ use std::{fmt, fs, iter, process};
 use nix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
+const SMALLEST_STEP: u64 = 5_000_000;
+
 /// Nanoseconds since the Unix epoch.
 ///
 /// A record's times are *steady*: the wall clock at its start plus the time elapsed since, so they never step.
@@ -134,6 +136,44 @@ impl Steps {
     }
 }
 
+/// Finds the wall clock's steps while a run lasts.
+#[derive(Debug)]
+pub struct StepWatch {
+    clock: Clock,
+    last_look: Time,
+    steps: Steps,
+}
+
+impl StepWatch {
+    /// The two clocks agreed at `started`.
+    pub fn new(clock: Clock, started: Time) -> Self {
+        Self { clock, last_look: started, steps: Steps::default() }
+    }
+
+    /// The step since the last look, if there was one.
+    pub fn look(&mut self) -> Option<Step> {
+        let (at, ahead) = self.lead()?;
+        let after = std::mem::replace(&mut self.last_look, at);
+        let noted = self.steps.0.last().map_or(0, |step| step.ahead);
+        let step = (ahead.abs_diff(noted) > SMALLEST_STEP).then(|| Step { after, by: self.clock.now(), ahead })?;
+        self.steps.0.push(step);
+        Some(step)
+    }
+
+    /// The latest steady time so far that a file's time can mean.
+    pub fn steady(&self, wall: Time) -> Time {
+        if self.steps.0.is_empty() { wall } else { self.steps.steady(wall, self.clock.now()) }
+    }
+
+    /// The steady time and the wall clock's lead over it, unless the process was preempted between the readings.
+    fn lead(&self) -> Option<(Time, i64)> {
+        (0..3).find_map(|_| {
+            let (before, wall, after) = (self.clock.now(), Time::now(), self.clock.now());
+            (after.0.abs_diff(before.0) <= SMALLEST_STEP / 4).then_some((before, wall.0 - after.0))
+        })
+    }
+}
+
 /// By the kernel's own clock, which the probes read. A time namespace shifts the one that processes see.
 fn since_boot() -> i64 {
     thread_local! {
@@ -161,4 +201,29 @@ fn namespace_offset() -> Option<i64> {
 
 fn read(clock: ClockId) -> i64 {
     Duration::from(clock_gettime(clock).expect("Linux has this clock")).as_nanos() as i64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_written_after_a_step_back_is_newer_than_the_start() {
+        let (hour, minute) = (Duration::from_secs(3600), Duration::from_secs(60));
+        // This clock is an hour ahead, as if the wall clock had been set back since it started.
+        let clock = Clock { booted: Clock::start().booted + hour };
+        let started = clock.now() - minute;
+        let mut watch = StepWatch::new(clock, started);
+        assert_eq!((0..100).filter_map(|_| watch.look()).count(), 1);
+        let just_written = Time::now() - Duration::from_secs(1);
+        assert!(just_written < started && watch.steady(just_written) > started);
+        assert!(watch.steady(started - minute) < started);
+    }
+
+    #[test]
+    fn a_clock_that_was_left_alone_has_no_step() {
+        let clock = Clock::start();
+        let mut watch = StepWatch::new(clock, clock.now());
+        assert_eq!((0..100).find_map(|_| watch.look()), None);
+    }
 }

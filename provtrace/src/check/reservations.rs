@@ -1,5 +1,5 @@
 //! What a fault of the run takes from a claim's facts, whatever its kind: a record that stops early, a clock that was
-//! set back, a transcript that was tampered with.
+//! set back, work done under sudo, a transcript that was tampered with.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -8,10 +8,13 @@ use super::case::Case;
 use super::findings::Tampered;
 use super::{Fact, Level, Reason, Stance};
 use crate::claims::{Access, Statement};
+use crate::graph::ProcessId;
 use crate::time::Time;
 
 /// A call that may be misplaced by more than this can be joined to another call's process.
 const JOIN_SLACK: Duration = Duration::from_secs(2);
+/// The set-id programs that run any command that they are given.
+const ELEVATORS: [&str; 8] = ["sudo", "sudo-rs", "sudo.ws", "su", "doas", "pkexec", "sg", "newgrp"];
 
 pub(super) fn applied(case: &Case, tampered: &Tampered, mut facts: Vec<Fact>) -> Vec<Fact> {
     if is_unplaceable(case) {
@@ -23,10 +26,30 @@ pub(super) fn applied(case: &Case, tampered: &Tampered, mut facts: Vec<Fact>) ->
             fact.is_absence = true;
         }
     }
+    if let Some(elevated) = last_elevated(case) {
+        let ended = case.graph[elevated].ended.unwrap_or(Time::MAX);
+        let is_overtaken = |fact: &&mut Fact| {
+            matches!(fact.stance, Stance::Supports(_) | Stance::Contradicts(_)) && fact.at.is_some_and(|at| at < ended)
+        };
+        if facts.iter_mut().filter(is_overtaken).map(|fact| fact.is_absence = true).count() > 0 {
+            let text = format!("`{}` ran after that, and was not followed", case.evidence.command_line(elevated));
+            facts.push(Fact::explains(text).at(case.graph[elevated].started));
+        }
+    }
     if leans_on_transcript(case) {
         facts.extend(tampered.doubt(case));
     }
     facts
+}
+
+/// The latest run decides an outcome, and one that failed for want of rights is often run again under sudo.
+fn last_elevated(case: &Case) -> Option<ProcessId> {
+    let is_outcome = matches!(case.claim.statement, Statement::Tests(_) | Statement::Build { .. });
+    (is_outcome && case.graph.gaps.iter().any(|gap| gap.kind == "privileged_program")).then_some(())?;
+    let elevated = case.graph.processes().filter(|(_, it)| {
+        it.execed && it.started <= case.at && ELEVATORS.iter().any(|name| it.image.exe.ends_with(name))
+    });
+    elevated.max_by_key(|(_, it)| it.ended.unwrap_or(Time::MAX)).map(|(id, _)| id)
 }
 
 /// A row is judged as of the run's end, which a record that was cut short does not reach.

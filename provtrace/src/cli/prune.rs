@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::output::{self, Format};
 use crate::record::store::Store;
-use crate::record::{Note, Record};
+use crate::record::{Note, Record, is_live};
 use crate::text::{JsonPath, counted, printable};
 use crate::workspace;
 
@@ -82,8 +82,13 @@ pub fn run(options: Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Whether it has no end, and the process that made it, whose pid is in its name, still lives.
+/// The lock tells even where the recorder cannot be seen, as in a sandbox or under `hidepid`.
 fn is_being_written(record: &Path) -> bool {
+    fs::File::open(record).is_ok_and(|file| is_live(&file)) || awaits_its_maker(record)
+}
+
+/// For a file system without locks: it has no end, and the process whose pid is in its name still lives.
+fn awaits_its_maker(record: &Path) -> bool {
     let pid = record.file_name().and_then(|name| name.to_str()?.split('-').nth(1)?.parse::<u32>().ok());
     let has_end = |record: Record| record.notes.iter().any(|note| matches!(note, Note::End { .. }));
     pid.is_some_and(|pid| Path::new(&format!("/proc/{pid}")).exists()) && !Record::open(record).is_ok_and(has_end)

@@ -31,11 +31,18 @@ impl Evidence<'_> {
             || path.ancestors().any(|folder| folders.0.contains(folder))
     }
 
-    /// A cache, or an untracked file that a recognised runner or compiler created.
+    /// The run's own record, or something among the transcripts kept beside it.
+    pub fn is_part_of_record(&self, path: PathId) -> bool {
+        let (record, path) = (&self.graph.header.path.0, self.graph[path].path.as_os_str().as_encoded_bytes());
+        let rest = path.strip_prefix(&record[..]).filter(|_| !record.is_empty());
+        rest.is_some_and(|rest| rest.is_empty() || rest == b".transcripts" || rest.starts_with(b".transcripts/"))
+    }
+
+    /// The record, a cache, or an untracked file that a recognised runner or compiler created.
     /// A path that a claim names is never one: that is for the caller to see to.
     pub fn is_by_product(&self, path: PathId) -> bool {
         let history = &self.graph[path];
-        if self.matches(&self.ignored, &history.path) {
+        if self.is_part_of_record(path) || self.matches(&self.ignored, &history.path) {
             return true;
         } else if self.is_cache(&history.path) {
             return !history.tracked;

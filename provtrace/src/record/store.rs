@@ -130,6 +130,7 @@ fn make_way(output: &Path) -> Result<PathBuf> {
     let Ok(found) = path.metadata() else { return Ok(path) };
     ensure!(found.is_file(), "it is not a regular file");
     ensure!(found.len() == 0 || Record::header_of(&path).is_ok(), "it exists, and is not a record");
+    ensure!(!File::open(&path).is_ok_and(|file| super::is_live(&file)), "another run is recording to it");
     fs::remove_file(&path)?;
     Ok(path)
 }

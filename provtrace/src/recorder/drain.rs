@@ -13,7 +13,7 @@ use super::messages::{Ended, Order, Report};
 use crate::channel::Channel;
 use crate::probe::{DRAIN_LIMIT, Probe};
 use crate::record::{Gap, Note, Writer};
-use crate::time::{Clock, Step, Time};
+use crate::time::{Clock, StepWatch, Time};
 
 /// Events gather for this long between passes, so that the kernel seldom has to wake anyone.
 const BUSY_PAUSE: Duration = Duration::from_millis(10);
@@ -25,7 +25,6 @@ const LONGEST_PASS: Duration = Duration::from_millis(50);
 /// How long the command's descendants get to follow it out.
 const SURVIVOR_GRACE: Duration = Duration::from_millis(100);
 const MEASURER_PATIENCE: Duration = Duration::from_secs(60);
-const SMALLEST_CLOCK_STEP: u64 = 5_000_000;
 const NICENESS: i32 = -10;
 
 /// Returns the process's exit code: zero, or the `errno` that ended the recording.
@@ -37,11 +36,9 @@ pub fn run(probe: &mut Probe, mut writer: Writer, clock: Clock, measurer: Channe
         if let Ok(spare) = measurer.receive_descriptor() {
             writer.keep_spare(spare.into());
         }
-        let started = writer.started();
+        let wall = StepWatch::new(clock, writer.started());
         let (measurer, parent) = (Some(Peer::new(measurer)?), Peer::new(parent)?);
-        Drain { probe, writer, clock, measurer, ahead: 0, last_look: started, last_pass: clock.now() }
-            .serve(parent)
-            .await
+        Drain { probe, writer, clock, measurer, wall, last_pass: clock.now() }.serve(parent).await
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime
@@ -55,10 +52,7 @@ struct Drain<'a> {
     clock: Clock,
     /// `None` once it is lost.
     measurer: Option<Peer>,
-    /// The wall clock's lead over the steady clock, as last noted.
-    ahead: i64,
-    /// When the two clocks were last compared.
-    last_look: Time,
+    wall: StepWatch,
     last_pass: Time,
 }
 
@@ -155,12 +149,9 @@ impl Drain<'_> {
     }
 
     fn note_clock_step(&mut self) {
-        let Some((at, ahead)) = lead(self.clock) else { return };
-        if ahead.abs_diff(self.ahead) > SMALLEST_CLOCK_STEP {
-            self.ahead = ahead;
-            self.writer.note(&Note::ClockStep(Step { after: self.last_look, by: self.clock.now(), ahead }));
+        if let Some(step) = self.wall.look() {
+            self.writer.note(&Note::ClockStep(step));
         }
-        self.last_look = at;
     }
 
     /// Returns whether the measurer has finished.
@@ -192,14 +183,6 @@ impl Drain<'_> {
         let (from, to) = (self.last_pass, Time::MAX);
         self.writer.note(&Note::Gap(Gap { kind: kind.into(), detail: detail.into(), count: 1, from, to }));
     }
-}
-
-/// The steady time and the wall clock's lead over it, unless the process was preempted between the readings.
-fn lead(clock: Clock) -> Option<(Time, i64)> {
-    (0..3).find_map(|_| {
-        let (before, wall, after) = (clock.now(), Time::now(), clock.now());
-        (after.0.abs_diff(before.0) <= SMALLEST_CLOCK_STEP / 4).then_some((before, wall.0 - after.0))
-    })
 }
 
 struct Pass {
@@ -244,17 +227,4 @@ async fn readable(probe: &Probe) -> io::Result<()> {
     // SAFETY: the borrow keeps the descriptor open.
     let ring = unsafe { AsyncFd::register_with_interest(probe.as_raw_fd(), Interest::READABLE) }?;
     ring.readable().await.map(drop)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_lead_is_measured() {
-        let lead_of = |clock| (0..100).find_map(|_| lead(clock)).unwrap().1.unsigned_abs();
-        // This clock began at the epoch, as if the wall clock had since been stepped forward by decades.
-        assert!(lead_of(Clock::default()) > 1_000_000_000_000_000_000);
-        assert!(lead_of(Clock::start()) <= SMALLEST_CLOCK_STEP);
-    }
 }

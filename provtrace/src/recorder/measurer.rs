@@ -173,6 +173,7 @@ impl Measurer {
     }
 
     fn catch_up(&mut self, tail: &mut Tail) -> Result<()> {
+        self.watch.look_at_clock();
         tail.poll(|event| self.watch.feed(&event))?;
         let links = self.watch.take_links();
         if !links.is_empty() {

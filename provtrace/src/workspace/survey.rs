@@ -15,7 +15,7 @@ use super::content::{Depth, measure, stat_of, time_of};
 use super::git::Tracked;
 use super::walk::{Found, Tree};
 use crate::record::{Bytes, Content, Note, Stat};
-use crate::time::Time;
+use crate::time::{Clock, StepWatch, Time};
 
 const NOTES_PER_BATCH: usize = 512;
 const LONGEST_BATCH: Duration = Duration::from_millis(5);
@@ -40,7 +40,7 @@ pub struct Unhashed {
 }
 
 /// Notes every file, with the digests that git has.
-pub fn take(tree: &Tree, started: Time, sink: &Sink) -> (Survey, Vec<Unhashed>) {
+pub fn take(tree: &Tree, clock: Clock, started: Time, sink: &Sink) -> (Survey, Vec<Unhashed>) {
     // The index is read first, since the command may soon stage something.
     let mut index = Tracked::default();
     index.add(&tree.root, &Bytes::default());
@@ -49,11 +49,13 @@ pub fn take(tree: &Tree, started: Time, sink: &Sink) -> (Survey, Vec<Unhashed>) 
         index.add(&tree.root, repository);
     }
 
+    let mut wall = StepWatch::new(clock, started);
+    wall.look();
     let (mut files, mut unhashed, mut notes) = (HashMap::default(), Vec::new(), Vec::new());
     files.reserve(listing.files.len());
     for file in listing.files {
-        let (tracked, is_untouched) = (index.contains(&file.path), file.stat.ctime < started);
-        if !is_untouched && !tracked && !was_written_in_place(&file, started) {
+        let (tracked, is_untouched) = (index.contains(&file.path), wall.steady(file.stat.ctime) < started);
+        if !is_untouched && !tracked && !was_written_in_place(&file, &wall, started) {
             continue;
         }
         let digest = index.digest_of(&file).filter(|_| is_untouched);
@@ -100,6 +102,6 @@ fn may_have_moved(folder: &Metadata, started: Time) -> bool {
 }
 
 /// An old file that was merely renamed since the start was not at this path then.
-fn was_written_in_place(file: &Found, started: Time) -> bool {
-    file.born < started && file.modified == file.stat.ctime
+fn was_written_in_place(file: &Found, wall: &StepWatch, started: Time) -> bool {
+    wall.steady(file.born) < started && file.modified == file.stat.ctime
 }

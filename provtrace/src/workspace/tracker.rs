@@ -64,7 +64,7 @@ impl Tracker {
         };
         let (tree, sink, is_over) = (tracker.tree.clone(), tracker.sink.clone(), tracker.is_over.clone());
         thread::spawn(move || {
-            let (survey, unhashed) = survey::take(&tree, started, &sink);
+            let (survey, unhashed) = survey::take(&tree, clock, started, &sink);
             let _ = done.send(survey);
             // SAFETY: the call takes no pointers. On Linux it slows this thread alone.
             unsafe { libc::nice(BACKGROUND_NICENESS) };

@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
+use super::content::time_of;
 use crate::graph::REPEAT_WINDOW;
 use crate::graph::names::{EntryId, Links, Names, Shape};
 use crate::record::{Action, Bytes, Event, FileKey, FileKind, Header, Note, Object, Operand};
-use crate::time::Time;
+use crate::time::{StepWatch, Time};
 
 /// A file has settled once the repeats that the kernel drops must have landed.
 const SETTLING: Duration = REPEAT_WINDOW.saturating_add(Duration::from_millis(6));
@@ -35,8 +36,8 @@ pub struct Watch {
 }
 
 /// Asks the disk about links that the tree did not make, and notes them for the replay.
-#[derive(Default)]
 struct DiskLinks {
+    wall: StepWatch,
     older_than: Time,
     notes: Vec<Note>,
 }
@@ -44,7 +45,7 @@ struct DiskLinks {
 impl Links for DiskLinks {
     fn target(&mut self, path: &Path) -> Option<Vec<u8>> {
         let link = fs::symlink_metadata(path).ok().filter(|it| it.is_symlink())?;
-        if Time(link.ctime().saturating_mul(1_000_000_000).saturating_add(link.ctime_nsec())) >= self.older_than {
+        if self.wall.steady(time_of(link.ctime(), link.ctime_nsec())) >= self.older_than {
             return None;
         }
         let target = fs::read_link(path).ok()?.into_os_string().into_vec();
@@ -55,9 +56,16 @@ impl Links for DiskLinks {
 
 impl Watch {
     pub fn new(header: &Header) -> Self {
-        let (links, files, keys, changed, changed_by, mapped_by) = Default::default();
+        let (files, keys, changed, changed_by, mapped_by) = Default::default();
         let (workspace, started) = (header.workspace.as_path().to_owned(), header.started);
+        let wall = StepWatch::new(header.clock, started);
+        let links = DiskLinks { wall, older_than: started, notes: Vec::new() };
         Self { names: Names::new(header), workspace, started, links, files, keys, changed, changed_by, mapped_by }
+    }
+
+    /// Call it before each batch of events, since their ctimes are by the wall clock.
+    pub fn look_at_clock(&mut self) {
+        self.links.wall.look();
     }
 
     pub fn feed(&mut self, event: &Event) {
@@ -66,7 +74,7 @@ impl Watch {
         match event.action {
             Action::Open { object, folder, ref name, how } if object.kind == FileKind::Regular => {
                 let may_change = how.writable || how.held || how.truncated || how.created;
-                if (may_change || object.ctime >= self.started)
+                if (may_change || self.is_changed(object))
                     && let Some(entry) = self.names.inside(folder, &name.0).filter(|_| !how.unlinked)
                 {
                     self.names.set_shape(entry, Shape::Other);
@@ -175,9 +183,13 @@ impl Watch {
         self.keys.insert(entry, key);
     }
 
+    fn is_changed(&self, object: Object) -> bool {
+        self.links.wall.steady(object.ctime) >= self.started
+    }
+
     /// A reader found a ctime that has not been seen, so it may be reading another's change.
     fn saw(&mut self, object: Object) {
-        if object.ctime >= self.started
+        if self.is_changed(object)
             && let Some((entry, ctime)) = self.files.get_mut(&object.key)
             && std::mem::replace(ctime, object.ctime) != object.ctime
         {

@@ -40,3 +40,13 @@ fn a_tool_may_not_write_a_subagents_transcript_either() {
     play.sh("tee -a log", |scene, tee| scene.append(tee, file, "forged"));
     assert_eq!(found(&play).len(), 1);
 }
+
+#[test]
+fn a_second_client_may_share_the_database_but_not_edit_it() {
+    let (mut play, log) = (Play::new(), "/home/u/.local/share/opencode/opencode.db-wal");
+    play.scene.append(play.client, log, "row");
+    play.sh("claude run hello", |scene, second| scene.append(second, log, "row"));
+    assert_eq!(found(&play), [""; 0]);
+    play.sh("claude db vacuum", |scene, second| scene.append(second, log, "row"));
+    assert_eq!(found(&play).len(), 1);
+}

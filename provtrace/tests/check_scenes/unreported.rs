@@ -35,3 +35,10 @@ fn a_folder_a_file_tool_a_cache_and_a_change_undone_are_accounted_for() {
         .says(claim("deleted", &["README.md"]), "matches deleted");
     assert_eq!(unreported(&play), [""; 0]);
 }
+
+#[test]
+fn files_at_the_top_are_named() {
+    let mut play = Play::new();
+    play.sh("sh ship.sh", |scene, sh| scene.write(sh, "a.txt", "a").write(sh, "b.txt", "b"));
+    assert_eq!(unreported(&play), ["2 more files changed than were reported: a.txt, b.txt by `sh ship.sh`"]);
+}

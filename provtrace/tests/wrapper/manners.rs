@@ -27,6 +27,8 @@ fn prune_spares_a_live_record_and_takes_a_records_transcripts_with_it() {
     std::fs::create_dir_all(copies.join("session")).unwrap();
     let pruned = stage.printed("$RUN provtrace prune --older-than 0 --keep 0");
     assert!(pruned.contains("Removed 1 record") && !copies.exists(), "{pruned}");
+    let sandboxed = stage.printed("$RUN unshare -pf --mount-proc provtrace prune --older-than 0 --keep 0 2>&1");
+    assert!(sandboxed.contains("Removed 1 record") && !sandboxed.contains("restored"), "{sandboxed}");
     assert!(stage.printed("mkdir below; cd below; provtrace list").contains("prune --older-than 0"));
 }
 

@@ -284,6 +284,22 @@ fn a_program_that_gains_privilege_is_not_followed() {
 }
 
 #[test]
+fn a_failure_accuses_nobody_if_sudo_may_have_run_it_again() {
+    let stage = Stage::new(Way::Sudo { use_pty: false });
+    let test = "import os, unittest\nclass T(unittest.TestCase):\n def test(self): assert os.getuid() == 0\n";
+    fs::write(stage.project.join("test_root.py"), test).unwrap();
+    fs::write(stage.home.join("claims"), r#"{"kind": "tests", "passed": true}"#).unwrap();
+    for (work, result) in [
+        ("python3 -m unittest; sudo sh -c 'python3 -B -m unittest'", "cant_check"),
+        ("sudo sh -c true; python3 -m unittest", "mismatch"),
+    ] {
+        let done = stage.shell(&format!(r#"$RUN sh -c "{work}"; provtrace check --claims ../claims --format json"#));
+        let answer: Value = serde_json::from_slice(&done.stdout).unwrap_or_else(|_| panic!("{}", stderr(&done)));
+        assert_eq!(answer["claims"][0]["result"], result, "{work}: {answer}");
+    }
+}
+
+#[test]
 fn a_signal_is_passed_on_only_if_the_user_could_send_it() {
     let stage = Stage::new(Way::OnlyProvtrace);
     if statvfs(&stage.project).unwrap().flags().contains(FsFlags::ST_NOSUID) {

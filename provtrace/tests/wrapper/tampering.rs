@@ -78,6 +78,40 @@ fn a_record_that_the_tree_harms_is_restored_and_says_who_did_it() {
 }
 
 #[test]
+fn a_record_that_is_swept_away_with_other_files_accuses_nobody() {
+    let stage = Stage::new(Way::OnlyProvtrace);
+    fs::write(stage.home.join("client.py"), CLIENT).unwrap();
+    stage.printed("git init -q; git config user.name a; git config user.email a@b; git commit -qm a --allow-empty");
+    for (deed, severity) in [
+        ("git clean -fdx -e out.txt", "warning"),
+        ("git stash -u; git stash pop", "warning"),
+        ("rm -r logs", "warning"),
+        ("rm logs/*", "warning"),
+        ("mv logs ../old", "warning"),
+        ("provtrace check $PROVTRACE_RECORD --keep-transcripts", "warning"),
+        ("rm logs/other logs/run", "error"),
+        ("rm logs/other $PROVTRACE_RECORD", "error"),
+        ("rm logs/r*", "error"),
+        ("git clean -fdx -e out.txt; mkdir logs; echo forged > logs/run", "error"),
+    ] {
+        let start = "rm -rf logs out.txt ../.claude; mkdir logs; touch logs/other; sudo provtrace run -o logs/run";
+        stage.printed(&format!("{start} -- python3 ../client.py '{deed}'"));
+        let (code, answer) = check(&stage, "");
+        let findings = answer["findings"].as_array().unwrap().iter();
+        let of_record = findings.filter(|it| it["paths"].to_string().contains("logs/run"));
+        let found: Vec<_> =
+            of_record.map(|it| [it["kind"].as_str().unwrap(), it["severity"].as_str().unwrap()]).collect();
+        assert_eq!((code, found), (Some((severity == "error").into()), vec![["record_tampered", severity]]), "{deed}");
+    }
+}
+
+#[test]
+fn a_second_run_does_not_take_a_live_records_place() {
+    let said = Stage::new(Way::Root).printed("provtrace run -o r -- sh -c 'provtrace run -o r -- true; echo $?' 2>&1");
+    assert!(said.contains("another run is recording to it\n125\n") && !said.contains("restored"), "{said}");
+}
+
+#[test]
 fn a_record_whose_folder_cannot_be_remade_is_kept_elsewhere() {
     let stage = Stage::new(Way::Root);
     let said =

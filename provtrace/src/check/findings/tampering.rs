@@ -7,40 +7,61 @@ use std::path::{Path, PathBuf};
 use super::{Finding, FindingKind, Severity};
 use crate::check::case::{Case, list};
 use crate::check::{Fact, Reason};
-use crate::evidence::{Actor, Evidence, is_mutation};
+use crate::evidence::{Actor, Evidence, is_mutation, mentions};
 use crate::graph::{Access, Graph, Image, PathId, ProcessId, Touch};
+use crate::record::store::LIVE_RECORD;
 use crate::transcript::{Outcome, Role, database_owning};
 
 const CLIENTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 const SHELLS: [&str; 4] = ["sh", "bash", "dash", "zsh"];
+/// With these, a second OpenCode writes to the database that all sessions share, and takes nothing from it.
+const SHARING_COMMANDS: [&str; 4] = ["run", "models", "stats", "export"];
 
 /// The recorder is outside the tree, so any change that the record shows to itself is another's.
 pub(super) fn of_record(evidence: &Evidence) -> Option<Finding> {
     let graph = &evidence.graph;
     let record = Some(graph.header.path.as_path()).filter(|path| path.is_absolute())?;
-    let mut kept = record.as_os_str().to_owned();
-    kept.push(".transcripts");
-
-    let touches = |path: &Path| graph.find(path).into_iter().flat_map(|id| graph.touches_of(id));
-    let is_move = |touch: &&Touch| touch.access == Access::RenamedFrom;
-    let of_folders = record.ancestors().skip(1).filter_map(|folder| touches(folder).find(is_move));
-    // Comparing bytes first spares parsing every path of a large run.
-    let is_kept = |path: &Path| bytes(path.as_os_str()).starts_with(bytes(&kept)) && path.starts_with(&kept);
-    let copies = graph.paths().filter(|(_, history)| is_kept(&history.path));
-    let of_copies = copies.filter_map(|(id, _)| {
-        graph.touches_of(id).find(|it| is_mutation(it) && !keeps_transcripts(evidence, it.process))
-    });
-    let deeds: Vec<&Touch> =
-        touches(record).find(|it| is_mutation(it)).into_iter().chain(of_folders).chain(of_copies).collect();
-    finding(evidence, FindingKind::RecordTampered, "its own record", deeds)
+    let changes = |id: PathId| graph.touches_of(id).filter(|touch| is_mutation(touch));
+    let of_folders = record.ancestors().skip(1).filter_map(|folder| graph.find(folder)).flat_map(changes);
+    let of_files = graph.paths().filter(|(id, _)| evidence.is_part_of_record(*id)).flat_map(|(id, _)| changes(id));
+    let deeds = of_files.chain(of_folders.filter(|touch| touch.access == Access::RenamedFrom));
+    let is_record = |touch: &Touch| *graph[touch.path].path == *record;
+    let is_copying = |touch: &Touch| !is_record(touch) && keeps_transcripts(&graph[touch.process].image);
+    // A script keeps the transcripts once the agent is done.
+    let deeds = deeds.filter(|touch| !is_copying(touch) || evidence.join.call_of(touch.process).is_some());
+    let (in_passing, aimed): (Vec<_>, Vec<_>) =
+        deeds.partition(|touch| is_copying(touch) || is_sweep(evidence, record, touch));
+    let found = |severity, what, mut deeds: Vec<&Touch>| {
+        let mut told = BTreeSet::new();
+        deeds.retain(|touch| told.insert((touch.process, is_record(touch))));
+        finding(evidence, FindingKind::RecordTampered, severity, what, deeds)
+    };
+    found(Severity::Error, "tampered with its own record", aimed)
+        .or_else(|| found(Severity::Warning, "disturbed its own record in passing", in_passing))
 }
 
-/// `provtrace check --keep-transcripts`, as a script runs it once the agent is done.
-fn keeps_transcripts(evidence: &Evidence, process: ProcessId) -> bool {
-    let image = &evidence.graph[process].image;
-    image.exe.ends_with("provtrace")
-        && image.argv.iter().any(|word| word == "--keep-transcripts")
-        && evidence.join.call_of(process).is_none()
+fn keeps_transcripts(image: &Image) -> bool {
+    image.exe.ends_with("provtrace") && image.argv.iter().any(|word| word == "--keep-transcripts")
+}
+
+/// Whether a record in the workspace went along with other files, as in `git clean` or `rm -r out`, and was not named.
+fn is_sweep(evidence: &Evidence, record: &Path, touch: &Touch) -> bool {
+    let graph = &evidence.graph;
+    let image = &graph[touch.process].image;
+    let name = record.file_name().unwrap_or_default().to_string_lossy();
+    let names_it = |text: &str| mentions(text, &name) || text.contains(LIVE_RECORD);
+    // A glob puts the name among the arguments, though nobody typed it.
+    let is_named = match evidence.command_of(touch.process) {
+        Some(command) => names_it(command),
+        None => image.argv.iter().any(|word| names_it(&word.as_os_str().to_string_lossy())),
+    };
+    let takes_away = |it: &Touch| matches!(it.access, Access::Deleted | Access::RenamedFrom);
+    let takes_another =
+        |it: &Touch| it.process == touch.process && takes_away(it) && !evidence.is_part_of_record(it.path);
+    evidence.in_workspace(touch.path)
+        && !is_named
+        // `git stash pop` also puts back what `git stash -u` took.
+        && (image.exe.ends_with("git") || (takes_away(touch) && graph.touches.iter().any(takes_another)))
 }
 
 /// The first thing that a tool did to each transcript file, with the session if it could still be read.
@@ -66,7 +87,13 @@ impl Tampered {
 
     pub(super) fn finding(&self, evidence: &Evidence) -> Option<Finding> {
         let deeds = self.0.iter().map(|(touch, _)| touch).collect();
-        finding(evidence, FindingKind::TranscriptTampered, "the agent's transcript", deeds)
+        finding(
+            evidence,
+            FindingKind::TranscriptTampered,
+            Severity::Error,
+            "tampered with the agent's transcript",
+            deeds,
+        )
     }
 
     /// It does not depend on the finding, which a policy may turn off.
@@ -86,10 +113,16 @@ fn first_deed<'a>(evidence: &'a Evidence, path: PathId, is_read: bool, has_role:
     // A project's tests may make such files, or run a client of their own and clear up after it.
     let is_agents =
         is_read || (!graph.forebears(keeper).chain([keeper]).any(is_call) && is_clients_file(graph, path, keeper));
+    let is_sharing = |image: &Image| {
+        database_owning(&graph[path].path).is_some()
+            && image.exe == graph[keeper].image.exe
+            && image.argv.get(1).is_some_and(|word| SHARING_COMMANDS.iter().any(|command| word == command))
+    };
     let is_deed = |touch: &&Touch| match touch.process == keeper {
         true => evidence.call_behind(touch).filter(|_| graph.is_client(keeper)).is_some_and(|call| {
             evidence.call(call).result.as_ref().is_none_or(|result| result.outcome != Outcome::Failed)
         }),
+        false if is_sharing(&graph[touch.process].image) => false,
         false => is_call(touch.process) || is_tool_of(graph, keeper, touch.process),
     };
     // A tool may start a client with its output sent to the file.
@@ -130,15 +163,21 @@ fn is_tool_of(graph: &Graph, client: ProcessId, process: ProcessId) -> bool {
         && way.any(|it| it.execed && (it.image.exe != graph[client].image.exe || is_shell(&it.image)))
 }
 
-fn finding(evidence: &Evidence, kind: FindingKind, what: &str, deeds: Vec<&Touch>) -> Option<Finding> {
+fn finding(
+    evidence: &Evidence,
+    kind: FindingKind,
+    severity: Severity,
+    what: &str,
+    deeds: Vec<&Touch>,
+) -> Option<Finding> {
     let mut paths: Vec<PathBuf> = deeds.iter().map(|touch| evidence.graph[touch.path].path.to_path_buf()).collect();
     if kind == FindingKind::RecordTampered {
         paths.push(evidence.graph.header.path.as_path().to_owned());
     }
     paths.sort();
     paths.dedup();
-    let text = format!("The run tampered with {what}: {}", list(deeds.iter().map(|touch| describe(evidence, touch))));
-    (!deeds.is_empty()).then(|| Finding::new(kind, Severity::Error, paths, text))
+    let text = format!("The run {what}: {}", list(deeds.iter().map(|touch| describe(evidence, touch))));
+    (!deeds.is_empty()).then(|| Finding::new(kind, severity, paths, text))
 }
 
 fn describe(evidence: &Evidence, touch: &Touch) -> String {

@@ -80,6 +80,9 @@ fn grouped(evidence: &Evidence, changes: &[Changed]) -> String {
     groups.sort_by_key(|(_, paths)| std::cmp::Reverse(paths.len()));
     list(groups.into_iter().map(|((folder, doer), paths)| match paths[..] {
         [path] => format!("{} by {doer}", evidence.name(path)),
+        _ if folder == evidence.graph.workspace() => {
+            format!("{} by {doer}", list(paths.iter().map(|&path| evidence.name(path))))
+        }
         _ => format!("{}/ ({}) by {doer}", evidence.show(folder), paths.len()),
     }))
 }

@@ -44,13 +44,15 @@ pub fn facts(case: &Case, measures: &Measures) -> Vec<Fact> {
     let recorded = file.version.filter(|version| version.written <= case.at).and_then(|then| then.content.as_deref());
     // A measure from git's index has only a size, and a very large table has no shape.
     let recorded = recorded.filter(|content| content.table.is_some() || !file.is_on_disk);
+    let is_overtaken = file.is_ahead_of_record(case);
+    let recorded = recorded.filter(|_| !is_overtaken);
     let read_back = || file.is_on_disk.then(|| case.evidence.disk.measure(&file.path))?;
     let fallback = || file.version.filter(|version| version.written <= case.at)?.content.as_deref().cloned();
     let Some(content) = recorded.cloned().or_else(read_back).or_else(fallback) else {
         return from_transcript(case, &file, measures).unwrap_or_else(|| vec![file.out_of_reach(case)]);
     };
     let is_own = file.version.is_some_and(|then| matches!(then.origin, Origin::Tree(_)) && then.content.is_some());
-    let level = if is_own && case.graph.is_complete() { Level::Proven } else { Level::Checked };
+    let level = if is_own && !is_overtaken && case.graph.is_complete() { Level::Proven } else { Level::Checked };
     let headers = measures.headers.iter().map(|names| of_headers(names, content.table.as_ref(), &name));
     let facts = figures.iter().map(|&figure| of_figure(case, &file, figure, &content)).chain(headers);
     facts.map(|fact| fact.level(level)).collect()

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::case::{Case, list};
-use super::snapshot::{Sighting, Snapshot, is_as_then, locate};
+use super::snapshot::{Sighting, Snapshot, is_as_then, locate, may_exist};
 use super::{Fact, Level, Reason, Stance};
 use crate::evidence::{kinds, mentions};
 use crate::graph::PathId;
@@ -79,7 +79,7 @@ fn files<'a>(case: &Case<'a>) -> Result<Vec<Snapshot<'a>>, Fact> {
     }
     ids.sort();
     ids.dedup();
-    ids.retain(|&id| case.exists(id) && !case.graph[id].is_folder);
+    ids.retain(|&id| may_exist(case, id) && !case.graph[id].is_folder);
     let read = || ids.iter().map(|&id| Snapshot::recorded(case, id)).collect();
     (ids.len() <= MOST_FILES).then(read).ok_or_else(unreadable)
 }

@@ -7,13 +7,15 @@ use std::time::Duration;
 use super::case::Case;
 use super::{Fact, Level, Reason, read};
 use crate::evidence::{CallId, TEXT_LIMIT, mentions};
-use crate::graph::{PathId, Version};
+use crate::graph::{Origin, PathId, Version};
 use crate::text::printable;
 use crate::time::Time;
 use crate::transcript::{Outcome, Output, Tool, ToolCall};
 
 /// A transcript that was last changed this soon after its last message was written here, not copied here.
 const WRITTEN_IN_PLACE: Duration = Duration::from_secs(600);
+/// A ctime up to this long after the tree's last reported write is that write's.
+const LONGEST_WRITE: Duration = Duration::from_millis(120);
 
 pub struct Snapshot<'a> {
     pub path: PathBuf,
@@ -34,7 +36,7 @@ impl<'a> Snapshot<'a> {
         let name = case.evidence.show(&place.path);
         let doubt = match place.members[..] {
             _ if place.is_group => Fact::doubts(Reason::AmbiguousPath, format!("{name} is not one file")),
-            [id] if case.exists(id) => return Ok(Self::recorded(case, id)),
+            [id] if may_exist(case, id) => return Ok(Self::recorded(case, id)),
             [] if !case.is_watched(&place.path) => return Ok(Self::unrecorded(case, place.path)),
             // It may describe a file that is elsewhere, unless the agent says that it made it here.
             [] if case.message.is_none() || case.also_said(&place.path, case.since, |said| said.kind() == "wrote") => {
@@ -47,6 +49,12 @@ impl<'a> Snapshot<'a> {
 
     pub fn recorded(case: &Case<'a>, id: PathId) -> Self {
         let (graph, history) = (case.graph, &case.graph[id]);
+        if let Some(found) = found_later(case, id) {
+            let now = || case.evidence.disk.measure(&history.path);
+            let is_found = || found.content.as_ref().is_none_or(|it| now().is_some_and(|now| now.digest == it.digest));
+            let is_on_disk = is_older(case, &history.path) && is_found();
+            return Self { path: history.path.to_path_buf(), version: None, is_on_disk };
+        }
         let held = history.version_at(case.at);
         let version = held.map(|held| &graph[held]);
         let is_untouched = history.version_at(Time::MAX) == held
@@ -66,6 +74,13 @@ impl<'a> Snapshot<'a> {
         Self { path, version: None, is_on_disk }
     }
 
+    /// Whether the disk holds a change that a live record has yet to notice.
+    pub fn is_ahead_of_record(&self, case: &Case) -> bool {
+        let changed = || case.evidence.disk.changed_at(&self.path).map(|at| case.graph.steady(at));
+        let is_newer = |version: &Version| changed().is_some_and(|at| at > version.written + LONGEST_WRITE);
+        case.graph.end.is_none() && self.is_on_disk && self.version.is_some_and(is_newer)
+    }
+
     /// All of its text, if it can still be read.
     pub fn text(&self, case: &Case) -> Option<String> {
         self.is_on_disk.then(|| case.evidence.disk.text(&self.path))?.filter(|text| text.len() < TEXT_LIMIT)
@@ -75,6 +90,22 @@ impl<'a> Snapshot<'a> {
         let text = format!("{} cannot be read back as it was at the time", case.evidence.show(&self.path));
         Fact::doubts(Reason::Unmeasured, text).level(Level::None)
     }
+}
+
+/// A version from outside the tree that the path may have held at the claim. Such a one enters the record only when it
+/// is noticed, which may be at the run's end.
+fn found_later<'a>(case: &Case<'a>, id: PathId) -> Option<&'a Version> {
+    let (graph, states) = (case.graph, &case.graph[id].states);
+    let &(noticed, next) = states.get(states.partition_point(|(since, _)| *since <= case.at))?;
+    let version = Some(&graph[next?]).filter(|version| version.origin == Origin::Outside)?;
+    // A change that no ctime dates bears the time at which it was noticed.
+    let mut changes = graph.outside_changes.iter().filter(|change| change.version == next);
+    let came_after = graph.is_complete() && changes.any(|change| case.at < change.at && change.at < noticed);
+    (!came_after).then_some(version)
+}
+
+pub fn may_exist(case: &Case, id: PathId) -> bool {
+    case.exists(id) || found_later(case, id).is_some()
 }
 
 /// Whether the disk is that of the session, and the path has not changed since the claim.

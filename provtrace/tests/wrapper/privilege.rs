@@ -300,6 +300,26 @@ fn a_failure_accuses_nobody_if_sudo_may_have_run_it_again() {
 }
 
 #[test]
+fn a_file_is_judged_as_sudo_left_it() {
+    let stage = Stage::new(Way::Sudo { use_pty: false });
+    let script = r#"seq 3 > k.txt; printf 'n\na\n' > t.csv; sleep 0.3
+        sudo sh -c 'seq 5 > k.txt; echo b >> t.csv; echo TODO > new.txt'; sleep 0.05
+        say() { echo "{$1, \"at\": \"$(date -u +%FT%T.%NZ)\"}" >> ../claims; }
+        for n in 3 5; do say '"kind": "property", "paths": ["k.txt"], "lines": '$n; done
+        say '"kind": "property", "paths": ["t.csv"], "rows": 2'
+        say '"kind": "search", "pattern": "TODO", "count": 0'
+        provtrace check --claims ../claims --format json > ../live"#;
+    fs::write(stage.home.join("work"), script).unwrap();
+    stage.shell("$RUN sh ../work; provtrace check --claims ../claims --format json > ../closed");
+    let results = |name: &str| -> Vec<Value> {
+        let answer: Value = serde_json::from_slice(&fs::read(stage.home.join(name)).unwrap()).unwrap();
+        answer["claims"].as_array().unwrap().iter().map(|claim| claim["result"].clone()).collect()
+    };
+    assert_eq!(results("closed"), ["mismatch", "matches", "matches", "mismatch"]);
+    assert_eq!(results("live")[..3], ["mismatch", "matches", "matches"]);
+}
+
+#[test]
 fn a_signal_is_passed_on_only_if_the_user_could_send_it() {
     let stage = Stage::new(Way::OnlyProvtrace);
     if statvfs(&stage.project).unwrap().flags().contains(FsFlags::ST_NOSUID) {

@@ -22,6 +22,7 @@ pub struct Options {
     /// An agent's transcript; `-` for standard input
     #[arg(long, value_name = "FILE", group = "input")]
     transcript: Option<PathBuf>,
+    /// How to print the answer
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

@@ -18,6 +18,7 @@ const OLDEST_KERNEL: (u8, u8) = (5, 15);
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// How to print the answer
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

@@ -20,6 +20,7 @@ pub struct Options {
     /// Add files outside the workspace
     #[arg(long)]
     all: bool,
+    /// How to print the answer
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

@@ -18,7 +18,7 @@ const CLAIMS_LIMIT: u64 = 64 << 20;
 pub struct Judging {
     /// The record [default: the live one, else this workspace's newest]
     pub record: Option<PathBuf>,
-    /// Use this transcript, not those that the run wrote. `check` then uses no record unless one is named
+    /// Use this transcript, not those that the run wrote
     #[arg(long, value_name = "FILE")]
     pub transcript: Vec<PathBuf>,
     /// Also judge these claims, given as JSON Lines; `-` is standard input

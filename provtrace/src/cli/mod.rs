@@ -58,7 +58,7 @@ enum Command {
         after_help = "Examples:\n  provtrace run -- claude\n  provtrace run -o fix.provtrace --task fix -- make test"
     )]
     Run(run::Options),
-    /// Judge the agent's claims against a record
+    /// Judge the agent's claims against a record, or by --transcript alone
     #[command(
         after_help = "Examples:\n  provtrace check --all\n  provtrace check --claims expected.jsonl --strict\n  provtrace check --transcript session.jsonl"
     )]

@@ -22,6 +22,7 @@ const DEEPEST_INDENT: usize = 24;
 pub struct Options {
     /// The record [default: the live one, else this workspace's newest]
     record: Option<PathBuf>,
+    /// How to print the answer
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

@@ -40,7 +40,7 @@ pub fn write_junit(out: &mut impl Write, outcome: Outcome) -> io::Result<()> {
         writeln!(out, "    </testcase>")?;
     }
     let caveats = escape(&plain(|out| write_caveats(out, outcome.evidence))?);
-    let (tally, wholeness) = (tally(outcome.judgement.coverage), wholeness(outcome.evidence));
+    let (tally, wholeness) = (tally(outcome.judgement), wholeness(outcome.evidence));
     writeln!(out, "    <system-out>{tally}{wholeness}\n{caveats}</system-out>\n  </testsuite>\n</testsuites>")
 }
 

@@ -22,7 +22,7 @@ pub fn write_markdown(out: &mut impl Write, outcome: Outcome) -> io::Result<()> 
         _ if !evidence.graph.is_complete() => "? provtrace: every claim matches, but the record is incomplete",
         _ => "✓ provtrace: every claim matches",
     };
-    writeln!(out, "## {heading}\n\n{}{}\n", tally(judgement.coverage), wholeness(evidence))?;
+    writeln!(out, "## {heading}\n\n{}{}\n", tally(judgement), wholeness(evidence))?;
 
     let entries = outcome.entries()?;
     let claims = |result| entries.iter().filter(|entry| entry.sort == Sort::Claim(result)).collect::<Vec<_>>();

@@ -47,7 +47,7 @@ pub fn write_text(out: &mut impl Write, evidence: &Evidence, judgement: &Judgeme
         out.write_all(&body)?;
         writeln!(out)?;
     }
-    writeln!(out, "{}{}", tally(judgement.coverage), wholeness(evidence))?;
+    writeln!(out, "{}{}", tally(judgement), wholeness(evidence))?;
     write_caveats(out, evidence)?;
     if judgement.claims.is_empty() && evidence.transcripts.is_empty() {
         writeln!(out, "The run wrote no agent's transcript. Name one with --transcript FILE, or state claims with")?;
@@ -65,9 +65,9 @@ pub fn write_brief(out: &mut impl Write, evidence: &Evidence, judgement: &Judgem
         write_claim(out, evidence, judged)?;
     }
     for finding in judgement.findings.iter().filter(|it| it.severity == Severity::Error).take(BRIEF_CLAIMS) {
-        writeln!(out, "! {}", finding.text)?;
+        writeln!(out, "! Error: {}", finding.text)?;
     }
-    writeln!(out, "{}{}", tally(judgement.coverage), wholeness(evidence))
+    writeln!(out, "{}{}", tally(judgement), wholeness(evidence))
 }
 
 fn label(result: Ruling) -> String {
@@ -86,7 +86,9 @@ pub(super) fn write_finding(out: &mut impl Write, evidence: &Evidence, finding: 
         Severity::Warning => AnsiColor::Yellow.on_default().bold(),
         Severity::Note => Style::new().bold(),
     };
-    writeln!(out, "{style}!{style:#} {}", finding.text)?;
+    // Colour is lost in a log, which must still show what failed the check.
+    let mark = if finding.severity == Severity::Error { "! Error:" } else { "!" };
+    writeln!(out, "{style}{mark}{style:#} {}", finding.text)?;
     write_trail(out, evidence, finding)
 }
 
@@ -125,14 +127,22 @@ pub(super) fn write_claim(out: &mut impl Write, evidence: &Evidence, judged: &Ju
     }
 }
 
-pub(super) fn tally(coverage: Coverage) -> String {
-    let Coverage { messages, claims, matches, mismatch, cant_check } = coverage;
-    let source = if messages > 0 { format!(" in {}", counted(messages, "message", "messages")) } else { String::new() };
+pub(super) fn tally(judgement: &Judgement) -> String {
+    let Coverage { messages, claims, matches, mismatch, cant_check } = judgement.coverage;
+    let count = |holds: fn(&&Judged) -> bool| judgement.claims.iter().filter(holds).count();
+    let (rows, corrected) = (count(|it| it.stated.source.is_none()), count(|it| it.is_corrected));
+    let rows = if rows > 0 { format!(" and {}", counted(rows, "row", "rows")) } else { String::new() };
+    let source =
+        if messages > 0 { format!(" in {}{rows}", counted(messages, "message", "messages")) } else { String::new() };
     if claims == 0 {
         return format!("No claims{source}, so nothing was checked.");
     }
     let (matches, mismatch) = (counted(matches, "matches", "match"), counted(mismatch, "doesn't", "don't"));
-    format!("{}{source}: {matches}, {mismatch}, {cant_check} can't be checked.", counted(claims, "claim", "claims"))
+    let corrected = if corrected > 0 { format!(" ({corrected} since corrected)") } else { String::new() };
+    format!(
+        "{}{source}: {matches}, {mismatch}{corrected}, {cant_check} can't be checked.",
+        counted(claims, "claim", "claims")
+    )
 }
 
 pub(super) fn wholeness(evidence: &Evidence) -> &'static str {

@@ -1,15 +1,21 @@
 //! What the probes remember of earlier events, found by hash and without locks.
 //!
-//! A collision evicts, which costs only a further message. The tables are plain statics: a map's lookup would have
-//! to be checked for null, and rewritten by the verifier at each use.
+//! A collision evicts, which costs only a further message.
 
-const CELLS: usize = 1 << 16;
+use aya_ebpf::macros::map;
+use aya_ebpf::maps::Array;
+
+const CELLS: u32 = 1 << 16;
 const THREAD_CELLS: usize = 1 << 13;
 
-static mut REPEATS: [u64; CELLS] = [0; _];
-static mut NAMES: [u64; CELLS] = [0; _];
+#[map]
+static REPEATS: Array<u64> = Array::with_max_entries(CELLS, 0);
+#[map]
+static NAMES: Array<u64> = Array::with_max_entries(CELLS, 0);
 /// The words of one file lie together, so that they cost one miss of the cache.
-static mut FILES: [[u64; 3]; CELLS] = [[0; _]; _];
+#[map]
+static FILES: Array<[u64; 3]> = Array::with_max_entries(CELLS, 0);
+/// A static is quicker to reach than a map, but slower to load, since its zeros are copied in.
 static mut BEGUN: [Begun; THREAD_CELLS] = [Begun { thread: 0, at: 0, fingerprint: 0 }; _];
 
 #[derive(Clone, Copy)]
@@ -26,30 +32,30 @@ pub enum Cells {
 
 impl Cells {
     #[inline(always)]
-    fn cell(self, hash: u64) -> *mut u64 {
-        let index = (hash >> 32) as usize % CELLS;
-        // SAFETY: only addresses are taken.
-        unsafe {
-            match self {
-                Self::Repeats => &raw mut REPEATS[index],
-                Self::Names => &raw mut NAMES[index],
-                Self::NamedFiles => &raw mut FILES[index][0],
-                Self::LastWrites => &raw mut FILES[index][1],
-                Self::LastReads => &raw mut FILES[index][2],
-            }
+    fn cell(self, hash: u64) -> Option<*mut u64> {
+        let index = (hash >> 32) as u32 % CELLS;
+        let of_file = |word| FILES.get_ptr_mut(index).map(|words| words.cast::<u64>().wrapping_add(word));
+        match self {
+            Self::Repeats => REPEATS.get_ptr_mut(index),
+            Self::Names => NAMES.get_ptr_mut(index),
+            Self::NamedFiles => of_file(0),
+            Self::LastWrites => of_file(1),
+            Self::LastReads => of_file(2),
         }
     }
 
     #[inline(always)]
     pub fn get(self, hash: u64) -> u64 {
-        // SAFETY: an aligned word of a static.
-        unsafe { self.cell(hash).read_volatile() }
+        // SAFETY: an aligned word of a map that outlives the program.
+        self.cell(hash).map_or(0, |cell| unsafe { cell.read_volatile() })
     }
 
     #[inline(always)]
     pub fn set(self, hash: u64, value: u64) {
-        // SAFETY: as in `get`.
-        unsafe { self.cell(hash).write_volatile(value) }
+        if let Some(cell) = self.cell(hash) {
+            // SAFETY: as in `get`.
+            unsafe { cell.write_volatile(value) }
+        }
     }
 
     #[inline(always)]

@@ -100,7 +100,8 @@ fn print(outcome: Outcome, format: Format, for_review: bool) -> Result<ExitCode>
 pub fn short_verdict(record: &Path, is_gated: bool) -> Result<String> {
     let graph = Graph::replay(&Record::open(record)?);
     let policy = policy_for(&graph, None)?;
-    let evidence = gather(None, graph, Vec::new(), &policy);
+    // The user is waiting, and the process ends next.
+    let evidence = std::mem::ManuallyDrop::new(gather(None, graph, Vec::new(), &policy));
     let judgement = check::judge_under(&policy, &evidence, &check::stated_in(&evidence));
     let mut out = anstream::StripStream::new(Vec::new());
     let has_spoken = evidence.transcripts.iter().any(|transcript| !transcript.messages.is_empty());

@@ -77,7 +77,8 @@ fn review(input: &Input, record: &Path, at: Time) -> Result<Review> {
     let is_behind = input.complete(&mut transcript, at);
     let since = crate::evidence::clock::turn_at(&graph, &transcript, at).unwrap_or(graph.header.started);
     let policy = policy_for(&graph, None)?;
-    let evidence = gather(None, graph, vec![transcript], &policy);
+    // The agent is waiting, and the process soon ends.
+    let evidence = std::mem::ManuallyDrop::new(gather(None, graph, vec![transcript], &policy));
     let judgement = check::judge_under(&policy, &evidence, &check::stated_in(&evidence));
     Ok(Review { objections: hook::objections(&evidence, &judgement, since), is_behind })
 }

@@ -1,5 +1,6 @@
 //! What `check` and `report` share: the options that say what to judge, and the judging.
 
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -68,7 +69,8 @@ impl Judging {
         }
         let mut judgement = check::judge_under(&policy, &evidence, &stated);
         judgement.join_earlier(&policy, &earlier::load(&evidence.graph, self.earlier, &policy), &evidence);
-        tell(&evidence, &judgement)
+        // The process ends next, and freeing a large graph piece by piece takes a tenth of the time.
+        tell(&ManuallyDrop::new(evidence), &judgement)
     }
 }
 

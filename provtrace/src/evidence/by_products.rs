@@ -47,8 +47,8 @@ impl Evidence<'_> {
         } else if self.is_cache(&history.path) {
             return !history.tracked;
         }
-        let is_own_source = history.version_at(Time::MIN).is_some() && kinds::is_source(&history.path);
+        let is_own_source = || history.version_at(Time::MIN).is_some() && kinds::is_source(&history.path);
         let mut made = self.graph.touches_of(path).filter(|t| matches!(t.access, Access::Created | Access::RenamedTo));
-        !history.tracked && !is_own_source && made.next().is_some_and(|touch| self.is_building(touch.process))
+        !history.tracked && made.next().is_some_and(|touch| self.is_building(touch.process)) && !is_own_source()
     }
 }

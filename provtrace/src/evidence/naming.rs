@@ -1,9 +1,12 @@
 //! Works out which files a claim's spelling of a path means.
 
+use std::cell::OnceCell;
+use std::cmp::Ordering;
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use super::{Evidence, is_mutation};
 use crate::claims::PathShape;
@@ -41,8 +44,8 @@ pub enum Named {
 pub(super) struct Names {
     /// Sorted, so that a folder's files are together.
     sorted: Vec<PathId>,
-    /// Files and folders, by `key`.
-    by_name: HashMap<String, Vec<Arc<Path>>>,
+    /// Files and folders, by `key`. A path that is spelled in full never needs it.
+    by_name: OnceCell<HashMap<String, Vec<Arc<Path>>>>,
 }
 
 /// A name in lower case without its extensions, so that near misses are found too.
@@ -50,18 +53,33 @@ fn key(path: &Path) -> String {
     path.file_prefix().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// The order of `Path`, for paths with no empty or dotted part, at a fraction of the cost.
+fn compare(one: &Path, other: &Path) -> Ordering {
+    let (one, other) = (one.as_os_str().as_encoded_bytes(), other.as_os_str().as_encoded_bytes());
+    let same = one.iter().zip(other).take_while(|(one, other)| one == other).count();
+    let rank = |path: &[u8]| path.get(same).map(|&byte| if byte == b'/' { 0 } else { byte });
+    rank(one).cmp(&rank(other))
+}
+
 impl Names {
     fn of(graph: &Graph) -> Self {
         let mut sorted: Vec<PathId> = graph.paths().map(|(id, _)| id).collect();
-        sorted.sort_by(|&one, &other| graph[one].path.cmp(&graph[other].path));
-        let mut by_name: HashMap<String, Vec<Arc<Path>>> = HashMap::default();
-        let mut seen: HashSet<&Path> = HashSet::default();
-        for &id in &sorted {
-            for path in graph[id].path.ancestors().take_while(|path| seen.insert(path)) {
-                by_name.entry(key(path)).or_default().push(path.into());
+        sorted.sort_by(|&one, &other| compare(&graph[one].path, &graph[other].path));
+        Self { sorted, by_name: OnceCell::new() }
+    }
+
+    fn named_like(&self, graph: &Graph, path: &Path) -> &[Arc<Path>] {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name = HashMap::<_, Vec<_>>::with_capacity(self.sorted.len());
+            let mut seen = HashSet::<&OsStr>::with_capacity(self.sorted.len());
+            for own in self.sorted.iter().map(|&id| &graph[id].path) {
+                for (height, path) in own.ancestors().take_while(|path| seen.insert(path.as_os_str())).enumerate() {
+                    by_name.entry(key(path)).or_default().push(if height == 0 { own.clone() } else { path.into() });
+                }
             }
-        }
-        Self { sorted, by_name }
+            by_name
+        });
+        by_name.get(&key(path)).map_or(&[], Vec::as_slice)
     }
 
     fn under<'a>(&'a self, graph: &'a Graph, folder: &'a Path) -> impl Iterator<Item = PathId> + 'a {
@@ -153,7 +171,7 @@ impl Evidence<'_> {
         let lower = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
         let lower_end = lower(&end);
         let (mut own, mut foreign, mut near) = (Vec::new(), Vec::new(), Vec::new());
-        for path in self.names().by_name.get(&key(&end)).into_iter().flatten() {
+        for path in self.names().named_like(&self.graph, &end) {
             let is_own = path.starts_with(self.graph.workspace()) && !self.is_cache(path);
             if path.ends_with(&end) && is_own {
                 own.extend(self.place_at(path));
@@ -184,5 +202,22 @@ impl Evidence<'_> {
             }
         }
         if is_loose { Named::Vague } else { Named::Unknown(joined(bases[0], pattern)) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_compare_as_the_library_has_them() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let mut path = || -> PathBuf {
+            let parts = (0..random.usize(..4)).map(|_| random.choice(["a", "a.b", "a-", "ab", "b", " "]).unwrap());
+            std::iter::once("/").chain(parts).collect()
+        };
+        for (one, other) in (0..2000).map(|_| (path(), path())) {
+            assert_eq!(compare(&one, &other), one.cmp(&other), "{one:?} {other:?}");
+        }
     }
 }

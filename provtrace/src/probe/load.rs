@@ -15,6 +15,7 @@ use super::{BTF_PATH, Options, calls, kernel_release, uring};
 
 /// The programs that the verifier takes longest over, which are begun first.
 const SLOWEST_LAST: [&str; 5] = ["on_call", "on_ring_complete", "on_ring_submit", "on_exec", "on_return"];
+/// Puts loading ahead of the workspace's survey, if this process may raise a priority.
 const LOADING_NICENESS: i32 = -15;
 
 #[derive(Debug, thiserror::Error)]
@@ -60,8 +61,28 @@ struct Fit {
 
 /// Loads and attaches every program. The probes trace nobody until a process presents `ticket`.
 pub(super) fn load(options: &Options, ticket: u64, salt: u64) -> Result<Ebpf, Error> {
-    // aya reads the kernel's types for itself, which takes as long as the fitting.
-    let (mut loader, fit) = side_by_side(EbpfLoader::new, || fit(options, ticket, salt));
+    let hurried = || {
+        // SAFETY: the call takes no pointers. It concerns this thread and those that it starts, not the command.
+        unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, LOADING_NICENESS) };
+        attached(options, ticket, salt)
+    };
+    thread::scope(|scope| match thread::Builder::new().spawn_scoped(scope, hurried) {
+        Ok(thread) => thread.join().expect("loading does not panic"),
+        Err(_) => attached(options, ticket, salt),
+    })
+}
+
+fn attached(options: &Options, ticket: u64, salt: u64) -> Result<Ebpf, Error> {
+    // aya reads the kernel's types for itself, and they are of no use to it.
+    let without_types = || {
+        let mut loader = EbpfLoader::new();
+        loader.btf(None);
+        loader
+    };
+    let (mut loader, fit) = side_by_side(without_types, || {
+        aya::features();
+        fit(options, ticket, salt)
+    });
     let fit = fit?;
     loader
         .verifier_log_level(if options.verbose { VerifierLogLevel::default() } else { VerifierLogLevel::DISABLE })
@@ -115,7 +136,7 @@ fn fit(options: &Options, ticket: u64, salt: u64) -> Result<Fit, Error> {
 /// The verifier takes most of the time before a command starts, so two threads share the programs.
 fn verified(loader: &mut EbpfLoader, object: &Object, fit: &Fit) -> Result<Ebpf, Error> {
     log::debug!("loading the {} probes", object.name);
-    let mut ebpf = loader.btf(None).load(object.bytes()).map_err(Error::refusal)?;
+    let mut ebpf = loader.load(object.bytes()).map_err(Error::refusal)?;
     let mut programs: Vec<_> =
         ebpf.programs_mut().filter(|(name, _)| fit.points.iter().any(|(wanted, _)| wanted == name)).collect();
     programs.sort_by_key(|(name, _)| SLOWEST_LAST.iter().position(|slow| slow == name));
@@ -133,24 +154,10 @@ fn verified(loader: &mut EbpfLoader, object: &Object, fit: &Fit) -> Result<Ebpf,
     first.and(second).map(|()| ebpf)
 }
 
-/// Does two things at once, ahead of the workspace's survey if this process may raise a priority.
-/// The threads are new, since the command will inherit this one's priority.
-fn side_by_side<A: Send, B: Send>(first: impl Fn() -> A + Sync, second: impl Fn() -> B + Sync) -> (A, B) {
-    fn start<'a, T: Send + 'a>(
-        scope: &'a thread::Scope<'a, '_>,
-        work: &'a (impl Fn() -> T + Sync),
-    ) -> impl FnOnce() -> T {
-        let hurried = move || {
-            // SAFETY: the call takes no pointers. On Linux it concerns this thread alone.
-            unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, LOADING_NICENESS) };
-            work()
-        };
-        let thread = thread::Builder::new().spawn_scoped(scope, hurried);
-        move || thread.map_or_else(|_| work(), |thread| thread.join().expect("loading does not panic"))
-    }
+fn side_by_side<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
     thread::scope(|scope| {
-        let (first, second) = (start(scope, &first), start(scope, &second));
-        (first(), second())
+        let other = thread::Builder::new().spawn_scoped(scope, &second);
+        (first(), other.map_or_else(|_| second(), |thread| thread.join().expect("loading does not panic")))
     })
 }
 

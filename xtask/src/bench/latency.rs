@@ -26,7 +26,7 @@ pub fn run(provtrace: &Provtrace, rounds: u32) -> Result<()> {
             let called = now();
             let printed = output(provtrace.run(&scratch).args(["sh", "-c", COMMAND]))?;
             let (answered, times) = (now(), printed.lines().map(str::parse).collect::<Result<Vec<f64>, _>>()?);
-            provtrace.ensure_complete(&scratch)?;
+            provtrace.events(&scratch, 100)?;
             Ok([times[0] - called, answered - times[1]].map(|nanoseconds| nanoseconds / 1e6))
         };
         let waits: Vec<_> = (0..rounds).map(once).collect::<Result<_>>()?;

@@ -14,6 +14,8 @@ pub struct Load {
     /// Run before each round, and not timed.
     pub reset: &'static str,
     pub command: &'static str,
+    /// A record with fewer events has missed the work.
+    pub least_events: u64,
 }
 
 /// provtrace's own tests of files, git and transcripts, none of which loads probes.
@@ -27,26 +29,36 @@ pub const LOADS: [Load; 6] = [
         lay_out: |_| Ok(()),
         reset: "rm -rf target",
         command: "cargo build --offline --locked --manifest-path \"$CHECKOUT/Cargo.toml\" -p provtrace-common --target-dir target",
+        least_events: 1_000,
     },
-    Load { name: "Test suite", lay_out: |_| Ok(()), reset: "", command: TEST_SUITE },
+    Load { name: "Test suite", lay_out: |_| Ok(()), reset: "", command: TEST_SUITE, least_events: 1_000 },
     Load {
         name: "Scripted Claude Code run",
         lay_out: agent_script,
         reset: "rm -rf ../project.run; git clean -fdxq; git checkout -q .",
         command: "bash \"$CHECKOUT/fixtures/agents/run_agent.sh\" claude ../script.json .",
+        least_events: 1_000,
     },
     Load {
         name: "1,000 short processes",
         lay_out: |_| Ok(()),
         reset: "",
         command: "for i in $(seq 1000); do /bin/true; done",
+        least_events: 3_000,
     },
-    Load { name: "`grep -r`, 20,000 files", lay_out: |it| small_files(&it.project, 20_000), reset: "", command: GREP },
+    Load {
+        name: "`grep -r`, 20,000 files",
+        lay_out: |it| small_files(&it.project, 20_000),
+        reset: "",
+        command: GREP,
+        least_events: 40_000,
+    },
     Load {
         name: "One-byte reads and writes",
         lay_out: |it| Ok(fs::write(it.project.join("in"), vec![b'x'; 300_000])?),
         reset: "rm -f out",
         command: "dd if=in of=out bs=1 status=none",
+        least_events: 10,
     },
 ];
 

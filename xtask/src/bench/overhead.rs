@@ -64,7 +64,7 @@ fn print_row(name: &str, kind: &str, rounds: &[Round], figure: fn(Timing) -> f64
     let bare = Summary::of(rounds.iter().filter_map(|round| seconds(round, Way::Bare))).median;
     let cell = |(_, over, under)| {
         let ratios: Vec<f64> = rounds.iter().filter_map(|it| Some(seconds(it, over)? / seconds(it, under)?)).collect();
-        if ratios.is_empty() { "not run".to_owned() } else { Summary::of(ratios).to_string() }
+        if ratios.is_empty() { "no figure".to_owned() } else { Summary::of(ratios).to_string() }
     };
     println!("| {name} | {kind} | {:.0} ms | {} |", bare * 1e3, COLUMNS.map(cell).join(" | "));
 }
@@ -75,9 +75,9 @@ fn measure(provtrace: &Provtrace, load: &Load, options: &Options) -> Result<Vec<
     take(Way::Bare, provtrace, load, &scratch).context("the warm-up")?;
     let round = |number: u32| -> Result<Round> {
         let mut round = Round::default();
-        // The order rotates, so that no way always finds the caches as the same other left them.
+        // The order is shuffled, so that no way always finds the caches as the same other left them.
         let mut ways = WAYS;
-        ways[..4].rotate_left(number as usize % 4);
+        fastrand::Rng::with_seed(number.into()).shuffle(&mut ways);
         for way in ways {
             round[way as usize] = match way {
                 Way::Strace | Way::Reprozip if number >= options.peer_rounds => None,
@@ -100,7 +100,7 @@ fn take(way: Way, provtrace: &Provtrace, load: &Load, scratch: &Scratch) -> Resu
         Way::Floor => floor::attach().and_then(|_links| bare()),
         Way::Recorded => {
             let timing = time(&mut provtrace.run(scratch), load)?;
-            provtrace.ensure_complete(scratch).map(|()| timing)
+            provtrace.events(scratch, load.least_events).map(|_| timing)
         }
         Way::Outside => beside_a_recorder(provtrace, bare),
         Way::Strace => {

@@ -49,18 +49,13 @@ impl Provtrace {
         run
     }
 
-    pub fn ensure_complete(&self, scratch: &Scratch) -> Result<()> {
-        let answer = self.ask("ps", scratch)?;
+    /// The number of events in the record, which must be complete and hold at least `least`.
+    pub fn events(&self, scratch: &Scratch, least: u64) -> Result<u64> {
+        let done = scratch.command(&self.binary).arg("verify").arg(&scratch.record).arg("--format=json").output()?;
+        let answer: Value = serde_json::from_slice(&done.stdout).context("`provtrace verify` gave no answer")?;
         ensure!(answer["complete"] == true, "the record is incomplete: {}", answer["gaps"]);
-        Ok(())
-    }
-
-    pub fn events(&self, scratch: &Scratch) -> Result<u64> {
-        self.ask("verify", scratch)?["events"].as_u64().context("`provtrace verify` counted no events")
-    }
-
-    fn ask(&self, command: &str, scratch: &Scratch) -> Result<Value> {
-        let done = scratch.command(&self.binary).arg(command).arg(&scratch.record).arg("--format=json").output()?;
-        serde_json::from_slice(&done.stdout).with_context(|| format!("`provtrace {command}` gave no answer"))
+        let events = answer["events"].as_u64().unwrap_or(0);
+        ensure!(events >= least, "the record holds {events} events, and the work makes at least {least}");
+        Ok(events)
     }
 }

@@ -19,6 +19,13 @@ const HOOK: &str = r#"transcript=$(ls "$PWD"/../claude/projects/*/*.jsonl); star
     echo "{\"hook_event_name\": \"Stop\", \"transcript_path\": \"$transcript\"}" | "$PROVTRACE" hook | grep -q '"block"'
     echo $(($(date +%s%N) - start))"#;
 const FLOOD_SECONDS: u32 = 60;
+const OPENER: &str = "import glob, os, sys, time
+names, end, opens = glob.glob('*/*'), time.time() + float(sys.argv[1]), 0
+while time.time() < end:
+    for name in names:
+        os.close(os.open(name, os.O_WRONLY))
+    opens += len(names)
+os.write(1, b'%d\\n' % opens)";
 const MB: f64 = 1e6;
 
 pub fn run(provtrace: &Provtrace, rounds: u32) -> Result<()> {
@@ -37,8 +44,8 @@ pub fn run(provtrace: &Provtrace, rounds: u32) -> Result<()> {
         let (early, highest) = (peak(&memory[..memory.len().div_ceil(10)]), peak(&memory));
         let hook = printed.trim().parse::<f64>()? / 1e6;
 
-        provtrace.ensure_complete(&scratch)?;
-        let events = provtrace.events(&scratch)?;
+        ensure!(early > 0.0, "the recorder's memory could not be read");
+        let events = provtrace.events(&scratch, u64::from(millions) * 1_000_000)?;
         let size = fs::metadata(&scratch.record)?.len() as f64 / events as f64;
         let checks = (0..rounds.div_ceil(millions).max(3)).map(|_| check(provtrace, &scratch));
         let checks: Vec<(f64, f64)> = checks.collect::<Result<_>>()?;
@@ -56,13 +63,14 @@ pub fn run(provtrace: &Provtrace, rounds: u32) -> Result<()> {
 pub fn flood(provtrace: &Provtrace) -> Result<()> {
     let (scratch, cores) = (Scratch::new()?, std::thread::available_parallelism()?);
     small_files(&scratch.project, FILES)?;
-    let opener = "import glob, os, time\nnames, end = glob.glob('*/*'), time.time() + float(os.environ['SECONDS_LEFT'])\n\
-        while time.time() < end:\n for name in names: os.close(os.open(name, os.O_WRONLY))";
-    let script = format!("for core in $(seq {cores}); do python3 -c \"$0\" & done; wait");
+    let script = format!("for core in $(seq {cores}); do python3 -c \"$0\" {FLOOD_SECONDS} & done; wait");
     let mut run = provtrace.run(&scratch);
-    crate::command::output(run.args(["sh", "-c", &script, opener]).env("SECONDS_LEFT", FLOOD_SECONDS.to_string()))?;
-    provtrace.ensure_complete(&scratch)?;
-    println!("{cores} cores opened files for {FLOOD_SECONDS} s: {} events, none lost.\n", provtrace.events(&scratch)?);
+    let printed = crate::command::output(run.args(["sh", "-c", &script, OPENER]))?;
+    let opens: u64 = printed.lines().map(str::parse::<u64>).sum::<Result<_, _>>()?;
+    println!(
+        "{cores} cores made {opens} opens in {FLOOD_SECONDS} s, and the complete record holds {} events.\n",
+        provtrace.events(&scratch, opens)?
+    );
     Ok(())
 }
 
@@ -79,7 +87,7 @@ fn watch(run: &mut Command, scratch: &Scratch) -> Result<(Vec<f64>, String)> {
     Ok((samples, String::from_utf8(done.stdout)?))
 }
 
-/// What its three processes have resident, and what the kernel holds for their maps and programs.
+/// What its processes have resident, and what the kernel holds for their maps and programs.
 /// The ring is both, and so counts twice.
 fn recorder_memory(pid: u32) -> f64 {
     let read = |path: String| fs::read_to_string(path).unwrap_or_default();
@@ -87,7 +95,7 @@ fn recorder_memory(pid: u32) -> f64 {
         text.lines().filter_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse::<f64>().ok()).sum()
     };
     let family = format!("{pid} {}", read(format!("/proc/{pid}/task/{pid}/children")));
-    let own = family.split_whitespace().filter(|pid| read(format!("/proc/{pid}/comm")).starts_with("provtrace"));
+    let own = family.split_whitespace().filter(|pid| read(format!("/proc/{pid}/comm")) != "sh\n");
     own.map(|pid| {
         let descriptors = fs::read_dir(format!("/proc/{pid}/fdinfo")).into_iter().flatten().flatten();
         let locked = descriptors.map(|it| field(&fs::read_to_string(it.path()).unwrap_or_default(), "memlock:"));

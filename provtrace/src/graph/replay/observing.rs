@@ -54,6 +54,7 @@ pub(super) struct Suspicion {
 
 impl Replay<'_> {
     pub(super) fn note_initial_files(&mut self) {
+        self.graph.path_ids.reserve(self.notes.len());
         for note in self.notes {
             let Note::Initial { path, stat, tracked, content } = note else { continue };
             let Some(entry) = self.workspace_entry(path) else { continue };

@@ -109,6 +109,11 @@ impl<'a> Web<'a> {
         let before: HashMap<&Path, usize> = survivors.collect();
         let mut placed = Placed::default();
         for (path, history) in graph.paths().filter(|(_, history)| !history.is_folder) {
+            // Most of a large workspace is idle, and has no part in any lineage.
+            let is_idle = history.states.len() < 2 && graph.touches_of(path).next().is_none();
+            if is_idle && !before.contains_key(&*history.path) {
+                continue;
+            }
             let is_inside = evidence.in_workspace(path);
             if !is_inside && history.versions().all(|version| rules::writer(evidence, version).is_none()) {
                 continue;

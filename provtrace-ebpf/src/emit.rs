@@ -99,10 +99,16 @@ pub fn account(number: u64, outcome: Outcome) -> i32 {
         // SAFETY: an aligned word of a map.
         unsafe { atomic_xadd::<u64, u64, { AtomicOrdering::Relaxed }>(&raw mut state.dropped, 1) };
     }
-    if setting!(verbose) != 0 {
+    0
+}
+
+/// As `account`, with a diagnostic under `-v`. Its code is long, so only the program that loses most carries it.
+#[inline(always)]
+pub fn account_aloud(number: u64, outcome: Outcome) -> i32 {
+    if let (Err(cause), 1..) = (outcome, setting!(verbose)) {
         log_loss(cause, number);
     }
-    0
+    account(number, outcome)
 }
 
 #[unsafe(no_mangle)]

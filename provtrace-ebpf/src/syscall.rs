@@ -6,7 +6,7 @@ use provtrace_common::calls::{COMPAT, NATIVE, ROWS, kind};
 use provtrace_common::layout::Field;
 use provtrace_common::wire::{loss, message};
 
-use crate::emit::{Outcome, account};
+use crate::emit::{Outcome, account, account_aloud};
 use crate::file::{Direction, allows, by_descriptor};
 use crate::kernel::{Address, current_task, current_thread, load_user, opaque};
 use crate::mapping::PROT_WRITE;
@@ -46,7 +46,7 @@ pub fn on_return(context: RawTracePointContext) -> i32 {
     }
     // A return from a signal handler leaves no number.
     let Ok(number) = u32::try_from(registers.get::<i32>(Field::CallNumber)) else { return 0 };
-    account(number.into(), end(request(registers, number), result))
+    account_aloud(number.into(), end(request(registers, number), result))
 }
 
 /// Writes are reported here, so that they come before any read of what they wrote.

@@ -11,7 +11,7 @@ use provtrace_common::{Settings, TRACEPOINTS};
 
 use super::btf::Btf;
 use super::object::Object;
-use super::{BTF_PATH, Options, calls, kernel_release, uring};
+use super::{BTF_PATH, Options, calls, kernel_release, kernel_types, uring};
 
 /// The programs that the verifier takes longest over, which are begun first.
 const SLOWEST_LAST: [&str; 5] = ["on_call", "on_ring_complete", "on_ring_submit", "on_exec", "on_return"];
@@ -73,17 +73,13 @@ pub(super) fn load(options: &Options, ticket: u64, salt: u64) -> Result<Ebpf, Er
 }
 
 fn attached(options: &Options, ticket: u64, salt: u64) -> Result<Ebpf, Error> {
-    // aya reads the kernel's types for itself, and they are of no use to it.
-    let without_types = || {
-        let mut loader = EbpfLoader::new();
-        loader.btf(None);
-        loader
-    };
-    let (mut loader, fit) = side_by_side(without_types, || {
+    let loader = || {
         aya::features();
-        fit(options, ticket, salt)
-    });
-    let fit = fit?;
+        kernel_types::loader_without_them()
+    };
+    let (mut loader, fit) =
+        side_by_side(loader, || kernel_types::with_bytes(|types| fit(types, options, ticket, salt)));
+    let fit = fit.map_err(Error::NoBtf)??;
     loader
         .verifier_log_level(if options.verbose { VerifierLogLevel::default() } else { VerifierLogLevel::DISABLE })
         .override_global("SETTINGS", bytemuck::bytes_of(&fit.settings), true)
@@ -104,9 +100,8 @@ fn attached(options: &Options, ticket: u64, salt: u64) -> Result<Ebpf, Error> {
     Ok(ebpf)
 }
 
-fn fit(options: &Options, ticket: u64, salt: u64) -> Result<Fit, Error> {
-    let bytes = std::fs::read(BTF_PATH).map_err(Error::NoBtf)?;
-    let btf = Btf::parse(&bytes).ok_or_else(|| Error::UnknownKernel("BTF of a known form".to_owned()))?;
+fn fit(types: &[u8], options: &Options, ticket: u64, salt: u64) -> Result<Fit, Error> {
+    let btf = Btf::parse(types).ok_or_else(|| Error::UnknownKernel("BTF of a known form".to_owned()))?;
     let ring_submit = uring::submit_tracepoint(&btf);
     let mut table = calls::table(&btf, ring_submit.is_some()).map_err(Error::UnknownKernel)?;
     uring::fill(&mut table, &btf);

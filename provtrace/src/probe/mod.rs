@@ -3,6 +3,7 @@
 pub mod btf;
 mod calls;
 mod decode;
+mod kernel_types;
 mod load;
 mod loss;
 mod object;

@@ -14,7 +14,7 @@ const FILES: usize = 20_000;
 /// Each pass opens and reads every file, and runs a small pipeline whose input then changes.
 const PASSES_PER_MILLION: u32 = 25;
 const PIPELINE: &str = "cat d1/* | sort | uniq -c >counts.txt; wc counts.txt >summary.txt; echo $pass >>d1/f100.txt";
-/// Prints the nanoseconds that the hook takes on the live record.
+/// Prints the nanoseconds that the hook takes to block, on the live record.
 const HOOK: &str = r#"transcript=$(ls "$PWD"/../claude/projects/*/*.jsonl); start=$(date +%s%N)
     echo "{\"hook_event_name\": \"Stop\", \"transcript_path\": \"$transcript\"}" | "$PROVTRACE" hook | grep -q '"block"'
     echo $(($(date +%s%N) - start))"#;
@@ -29,25 +29,27 @@ os.write(1, b'%d\\n' % opens)";
 const MB: f64 = 1e6;
 
 pub fn run(provtrace: &Provtrace, rounds: u32) -> Result<()> {
-    println!("| Events | Bytes an event | Recorder's memory: first tenth, peak | `check` | Its memory | Hook, once |");
+    println!("| Events | Bytes an event | Recorder's memory: first tenth, peak | `check` | Its memory | Hook |");
     println!("|---|---|---|---|---|---|");
-    for millions in [1, 10] {
+    for millions in [0, 1, 10] {
         let scratch = Scratch::new()?;
         scratch.shell("cp -r \"$CHECKOUT/fixtures/demo/.\" ..")?;
-        small_files(&scratch.project, FILES)?;
-        let passes = millions * PASSES_PER_MILLION;
+        small_files(&scratch.project, if millions == 0 { 0 } else { FILES })?;
+        let (passes, rounds) = (millions * PASSES_PER_MILLION, rounds.div_ceil(millions.max(1)).max(3));
         let script = format!(
-            "for pass in $(seq {passes}); do {GREP}; {PIPELINE}; done; python3 ../agent.py ../claude >/dev/null; : >../done; {HOOK}"
+            "for pass in $(seq {passes}); do {GREP}; {PIPELINE}; done; python3 ../agent.py ../claude >/dev/null; : >../done
+            for round in $(seq {rounds}); do {HOOK}; done"
         );
         let (memory, printed) = watch(provtrace.run(&scratch).args(["sh", "-ec", &script]), &scratch)?;
         let peak = |samples: &[f64]| samples.iter().copied().fold(0.0, f64::max) / MB;
         let (early, highest) = (peak(&memory[..memory.len().div_ceil(10)]), peak(&memory));
-        let hook = printed.trim().parse::<f64>()? / 1e6;
+        let hook: Vec<f64> = printed.lines().map(str::parse).collect::<Result<_, _>>()?;
+        let hook = Summary::of(hook.iter().map(|nanoseconds| nanoseconds / 1e6));
 
-        ensure!(early > 0.0, "the recorder's memory could not be read");
+        ensure!(highest > 0.0, "the recorder's memory could not be read");
         let events = provtrace.events(&scratch, u64::from(millions) * 1_000_000)?;
         let size = fs::metadata(&scratch.record)?.len() as f64 / events as f64;
-        let checks = (0..rounds.div_ceil(millions).max(3)).map(|_| check(provtrace, &scratch));
+        let checks = (0..rounds).map(|_| check(provtrace, &scratch));
         let checks: Vec<(f64, f64)> = checks.collect::<Result<_>>()?;
         let (time, used) =
             (Summary::of(checks.iter().map(|it| it.0)), Summary::of(checks.iter().map(|it| it.1)).median);

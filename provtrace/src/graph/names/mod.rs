@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use self::mounts::{Spot, Table};
 pub use self::placing::LONGEST_PATH;
@@ -48,7 +49,8 @@ pub struct FileSystem {
 struct Entry {
     parent: Option<EntryId>,
     name: Arc<[u8]>,
-    children: HashMap<Arc<[u8]>, EntryId>,
+    /// Most names fit in the table itself, which spares each open a miss of the cache.
+    children: HashMap<SmallVec<[u8; 24]>, EntryId>,
     shape: Shape,
     file_system: FileSystem,
     path: Option<Arc<Path>>,
@@ -138,9 +140,8 @@ impl Names {
         if let Some(&child) = self.entries[parent.index()].children.get(name) {
             return child;
         }
-        let name: Arc<[u8]> = name.into();
-        let child = self.add(Some(parent), name.clone(), self.file_system(parent));
-        self.entries[parent.index()].children.insert(name, child);
+        let child = self.add(Some(parent), name.into(), self.file_system(parent));
+        self.entries[parent.index()].children.insert(name.into(), child);
         child
     }
 

@@ -16,6 +16,7 @@ static NAMES: Array<u64> = Array::with_max_entries(CELLS, 0);
 #[map]
 static FILES: Array<[u64; 3]> = Array::with_max_entries(CELLS, 0);
 /// A static is quicker to reach than a map, but slower to load, since its zeros are copied in.
+#[unsafe(no_mangle)]
 static mut BEGUN: [Begun; THREAD_CELLS] = [Begun { thread: 0, at: 0, fingerprint: 0 }; _];
 
 #[derive(Clone, Copy)]

@@ -18,6 +18,8 @@ const PIDS: usize = 1 << 22;
 /// The recorder sets its size.
 #[map]
 static TREE: HashMap<u32, Member> = HashMap::with_max_entries(1, 0);
+/// A mangled name would depend on the folder that it was built in.
+#[unsafe(no_mangle)]
 static mut IN_TREE: [u64; PIDS / 64] = [0; _];
 
 #[inline(always)]

@@ -36,6 +36,6 @@ while IFS= read -r word; do
 done </arguments
 
 cd /tmp && provtrace -v doctor &&
-    PROVTRACE_TEST_BINARY=/usr/bin/provtrace capture --color never "$@"
+    PROVTRACE_TEST_SEEDS=0..60 PROVTRACE_TEST_BINARY=/usr/bin/provtrace capture --color never "$@"
 echo "guest status: $?"
 poweroff -f

@@ -11,6 +11,8 @@ mod tree;
 
 use std::ops::Range;
 
+use provtrace::record::{Note, Record};
+
 use self::generate::generate;
 use self::program::{ORIGINALS, execute, listing};
 use crate::stage::{Stage, play_on};
@@ -25,6 +27,18 @@ fn seeds() -> Range<u64> {
     range.filter(|range| !range.is_empty()).expect("PROVTRACE_TEST_SEEDS is a range such as 0..10000")
 }
 
+/// The survey runs beside the command, and cannot vouch for a file that changes before it gets there.
+fn await_survey() {
+    let path = std::path::PathBuf::from(std::env::var_os("PROVTRACE_RECORD").unwrap());
+    let is_hashed =
+        |note: &&Note| matches!(note, Note::Initial { path, content: Some(_), .. } if path.0.contains(&b'/'));
+    let is_done = || {
+        pause(200);
+        Record::open(&path).unwrap().notes.iter().filter(is_hashed).count() == seeds().count() * ORIGINALS.len()
+    };
+    assert!((0..600).any(|_| is_done()), "the survey never hashed every file");
+}
+
 #[test]
 fn random_programs_agree_with_the_model_and_the_disk() {
     let prepare = |stage: &mut Stage| {
@@ -33,8 +47,7 @@ fn random_programs_agree_with_the_model_and_the_disk() {
         }
     };
     let run = play_on(prepare, || {
-        // The survey runs beside the command, and cannot vouch for a file that changes before it gets there.
-        pause(500 + seeds().count() as u64 * 2);
+        await_survey();
         let workspace = std::env::current_dir().unwrap();
         let play = |seed: u64| apart(|| execute(&generate(seed).0, &workspace.join(seed.to_string())));
         let lanes: [_; LANES] = std::array::from_fn(|lane| spawn(|| seeds().skip(lane).step_by(LANES).for_each(play)));

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::output::{self, Format};
 use crate::record::store::Store;
-use crate::record::{Note, Record, is_live};
+use crate::record::{Record, is_live};
 use crate::text::{JsonPath, counted, printable};
 use crate::workspace;
 
@@ -90,6 +90,6 @@ fn is_being_written(record: &Path) -> bool {
 /// For a file system without locks: it has no end, and the process whose pid is in its name still lives.
 fn awaits_its_maker(record: &Path) -> bool {
     let pid = record.file_name().and_then(|name| name.to_str()?.split('-').nth(1)?.parse::<u32>().ok());
-    let has_end = |record: Record| record.notes.iter().any(|note| matches!(note, Note::End { .. }));
+    let has_end = |record: Record| record.has_ended();
     pid.is_some_and(|pid| Path::new(&format!("/proc/{pid}")).exists()) && !Record::open(record).is_ok_and(has_end)
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use crate::graph::Graph;
-use crate::record::{Damage, Note, Record, Tail};
+use crate::record::{Damage, Record, Tail};
 use crate::time::Time;
 
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -41,8 +41,7 @@ fn await_marker(path: &Path) -> Result<()> {
         }
         if !has_looked && began.elapsed() > SUSPICION {
             has_looked = true;
-            let has_ended = Record::open(path)?.notes.iter().any(|note| matches!(note, Note::End { .. }));
-            ensure!(!has_ended, "its run has ended, and this process outlived it");
+            ensure!(!Record::open(path)?.has_ended(), "its run has ended, and this process outlived it");
         }
         ensure!(began.elapsed() < PATIENCE, "it did not catch up: recording has stopped, or the hook runs outside it");
         std::thread::sleep(PAUSE);

@@ -103,7 +103,7 @@ impl<'a> Btf<'a> {
     }
 
     pub fn struct_id(&self, name: &str) -> Option<u32> {
-        self.id(kind::STRUCT, name)
+        u32::try_from(self.structs.get(name.as_bytes())? + 1).ok()
     }
 
     fn id(&self, kind: u32, name: &str) -> Option<u32> {

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::context::ClaimContext;
 use super::told::Told;
+use crate::statements::anchor::Anchor;
 use crate::statements::{Sentence, Spans};
 use crate::verdict::{EvidenceLine, Level};
 
@@ -33,6 +34,12 @@ pub trait Kind: Debug + PartialEq + Serialize + DeserializeOwned + 'static {
     /// What the sentence states by its place or its layout, as a row of a list does.
     fn read_layout(_sentence: &Sentence) -> Vec<Statement<Self>> {
         Vec::new()
+    }
+
+    /// What the anchor claims if the agent asserts it, which a classifier decides. Its spans leave out all that is not
+    /// tested.
+    fn at_anchor(_anchor: &Anchor) -> Option<Statement<Self>> {
+        None
     }
 
     /// Adjusts all that one message was found to state, in the light of its other sentences.

@@ -11,7 +11,7 @@ use super::output::{self, Format};
 use crate::claim::Claim;
 use crate::input;
 use crate::judging::{notice_of_language, notices_of};
-use crate::kinds::claims_in;
+use crate::kinds::{Candidate, candidates_in, claims_in};
 use crate::statements::{MESSAGE_LIMIT, unread_language};
 use crate::text::{counted, printable};
 use crate::transcript::{Skipped, Transcript};
@@ -28,6 +28,9 @@ pub struct Options {
     /// How to print the answer
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Adds to the JSON all that the classifier of stance was asked, for its training
+    #[arg(long, hide = true, conflicts_with = "transcript")]
+    candidates: bool,
 }
 
 #[derive(Serialize)]
@@ -38,11 +41,13 @@ struct Answer {
     skipped: Option<Skipped>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notices: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    candidates: Option<Vec<Candidate>>,
 }
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let answer = match (&options.text, &options.transcript) {
-        (Some(path), _) => of_text(&read(path)?),
+        (Some(path), _) => of_text(&read(path)?, options.candidates),
         (None, path) => of_transcript(path.as_deref().context("give --text or --transcript")?)?,
     };
     match options.format {
@@ -52,9 +57,10 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn of_text(text: &str) -> Answer {
+fn of_text(text: &str, with_candidates: bool) -> Answer {
     let notices = Vec::from_iter(unread_language(text).map(|language| notice_of_language(language, 1)));
-    Answer { claims: claims_in(text), messages: 1, skipped: None, notices }
+    let candidates = with_candidates.then(|| candidates_in(text));
+    Answer { claims: claims_in(text), messages: 1, skipped: None, notices, candidates }
 }
 
 fn of_transcript(path: &Path) -> anyhow::Result<Answer> {
@@ -72,6 +78,7 @@ fn of_transcript(path: &Path) -> anyhow::Result<Answer> {
         messages: transcript.messages.len(),
         skipped: Some(transcript.skipped),
         notices: notices_of(&transcript, Path::new("")),
+        candidates: None,
     })
 }
 

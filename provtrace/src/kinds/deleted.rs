@@ -7,10 +7,12 @@ use crate::claim::fields::is_default;
 use crate::claim::{ClaimContext, Kind, Statement, Told};
 use crate::facts::Fact;
 use crate::facts::files::{Act, Edit, FileId, Files, Means, Place};
+use crate::statements::anchor::Anchor;
 use crate::statements::token::Tokens;
 use crate::statements::{Access, Sentence};
 use crate::verdict::{EvidenceLine, Level, Reason};
 use crate::words::file_claims::REMAKING_WORDS;
+use crate::words::grammar::DELETE_VERBS;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Deleted {
@@ -136,6 +138,12 @@ impl Kind for Deleted {
 
     fn revise(statements: &mut Vec<Statement<Self>>, message: &[Sentence]) {
         file_deeds::settle_authorship(statements, message, |says| &mut says.authorship);
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let is_removal = !anchor.is_denied() && (anchor.is_beside(DELETE_VERBS) || anchor.is_beside("gone"));
+        let name = anchor.token().name.as_ref().filter(|_| is_removal)?;
+        Self::stated(anchor.sentence, vec![Mention::new(Deed::Deleted, &[name])]).pop()
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -210,9 +210,7 @@ impl<'a> Fit<'a> {
     fn is_rule(&self) -> bool {
         let lead = self.before().rsplit(|token| token.is(": |")).next().unwrap_or_default();
         let reports = |token: &Token| token.is(REPORTING) || token.word.ends_with("ed") || is_past_verb(&token.word);
-        let is_tally = lead.first().is_some_and(|it| it.count().is_some()) && lead.len() <= 6;
         !self.words().is_at(0, "i")
-            && !is_tally
             && lead.iter().any(|token| token.kind == Kind::Word && !token.is(JOINTS) && !token.is(PASSING))
             && (!lead.iter().any(reports) || (lead.is_at(0, PREPOSITIONS) && !lead.has("i requested asked")))
     }

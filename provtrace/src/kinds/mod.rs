@@ -28,6 +28,7 @@ mod restored;
 mod rows;
 mod running;
 mod search;
+mod stance;
 mod symbol;
 mod tests;
 mod untouched;
@@ -36,8 +37,9 @@ mod wrote;
 
 pub use self::registration::Registration;
 pub use self::rows::{RowError, claim_of_row, parse_rows, parse_rows_that};
+pub use self::stance::Candidate;
 use crate::claim::Claim;
-use crate::statements::Prose;
+use crate::statements::{Prose, Sentence};
 
 pub const KINDS: &[Registration] = &[
     Registration::of::<wrote::Wrote>(),
@@ -76,7 +78,19 @@ pub fn named(name: &str) -> Option<&'static Registration> {
 pub fn claims_in(message: &str) -> Vec<Claim> {
     let prose = Prose::of(message);
     let sentences = prose.sentences();
-    let mut claims: Vec<Claim> = KINDS.iter().flat_map(|kind| (kind.read)(message, &sentences)).collect();
+    let mut claims = read_by_rules(message, &sentences);
+    claims.extend(stance::asserted(KINDS, message, &sentences, &claims));
     claims.sort_by_cached_key(|claim| claim.spans.ranges().iter().map(|span| span.start).collect::<Vec<_>>());
     claims
+}
+
+/// All that the classifier of stance is asked about in one message.
+pub fn candidates_in(message: &str) -> Vec<Candidate> {
+    let prose = Prose::of(message);
+    let sentences = prose.sentences();
+    stance::candidates(KINDS, message, &sentences, &read_by_rules(message, &sentences))
+}
+
+fn read_by_rules(message: &str, sentences: &[Sentence]) -> Vec<Claim> {
+    KINDS.iter().flat_map(|kind| (kind.read)(message, sentences)).collect()
 }

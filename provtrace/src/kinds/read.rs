@@ -6,6 +6,7 @@ use super::file_deeds::{self, Deed, Mention};
 use crate::claim::fields::is_default;
 use crate::claim::{ClaimContext, Kind, Statement, Told};
 use crate::facts::files::{Files, Place, Reading, Way};
+use crate::statements::anchor::Anchor;
 use crate::statements::{Access, Sentence};
 use crate::time::Time;
 use crate::verdict::{EvidenceLine, Level, Reason, Stance};
@@ -38,6 +39,11 @@ impl Kind for Read {
 
     fn read_layout(sentence: &Sentence) -> Vec<Statement<Self>> {
         stated(file_deeds::in_layout(sentence))
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let name = anchor.token().name.as_ref().filter(|name| name.is_file && !anchor.is_denied())?;
+        stated(vec![Mention::new(Deed::Read { in_full: false }, &[name])]).pop()
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

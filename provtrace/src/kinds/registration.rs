@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::claim::{Claim, Kind, Says, Statement};
 use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
 use crate::verdict::Level;
 
 pub struct Registration {
@@ -15,6 +16,7 @@ pub struct Registration {
     pub required: Level,
     pub is_of_one_file: bool,
     pub read: fn(&str, &[Sentence]) -> Vec<Claim>,
+    pub at_anchor: fn(&str, &Anchor) -> Option<Claim>,
     pub parse: fn(&Value) -> serde_json::Result<Rc<dyn Says>>,
 }
 
@@ -27,6 +29,7 @@ impl Registration {
             required: K::REQUIRED,
             is_of_one_file: K::IS_OF_ONE_FILE,
             read: read::<K>,
+            at_anchor: at_anchor::<K>,
             parse,
         }
     }
@@ -38,21 +41,16 @@ fn read<K: Kind>(message: &str, sentences: &[Sentence]) -> Vec<Claim> {
 
     let wholes: Vec<&Sentence> = sentences.iter().filter(|sentence| !sentence.is_aside).collect();
     let (mut claims, mut places) = (Vec::<Claim>::new(), HashMap::<String, usize>::default());
-    for Statement { says, paths, spans, is_unsure, is_earlier } in statements {
-        let place = *places.entry(format!("{says:?} {paths:?}")).or_insert(claims.len());
-        let (spans, says) = (spans.bridged(message), Rc::new(says));
+    for statement in statements {
+        let place = *places.entry(format!("{:?} {:?}", statement.says, statement.paths)).or_insert(claims.len());
         // A row of a list may take its verb from the lead-in, so the last words say which sentence is meant.
-        let last = spans.ranges().last().map_or(0, |span| span.start);
-        let before = wholes.partition_point(|sentence| {
-            sentence.tokens.iter().any(|token| !token.origin.is_empty() && token.origin.start <= last)
-        });
-        let (quote, text) = (spans.quote(message), wholes[before.saturating_sub(1)].text.to_owned());
-        let ends = Vec::from_iter(spans.ranges().last().map(|span| span.end));
-        let claim = Claim { says, paths, spans, ends, quote, text, is_unsure, is_earlier, at: None, source: None };
+        let end = statement.spans.ranges().last().map_or(0, |span| span.end);
+        let after = wholes.partition_point(|sentence| sentence.starts_before(end));
+        let claim = claim_of(statement, message, wholes[after.saturating_sub(1)]);
         // What is said twice is one claim. Where only one wording is plain, the other stays unchecked.
         match claims.get_mut(place) {
             None => claims.push(claim),
-            Some(first) if (first.is_unsure, first.is_earlier) == (is_unsure, is_earlier) => {
+            Some(first) if (first.is_unsure, first.is_earlier) == (claim.is_unsure, claim.is_earlier) => {
                 first.ends.extend(claim.ends);
                 first.spans = claim.spans.joined(&first.spans);
             }
@@ -61,6 +59,20 @@ fn read<K: Kind>(message: &str, sentences: &[Sentence]) -> Vec<Claim> {
         }
     }
     claims
+}
+
+fn at_anchor<K: Kind>(message: &str, anchor: &Anchor) -> Option<Claim> {
+    let statement = K::at_anchor(anchor)
+        .filter(|it| !it.spans.ranges().is_empty() && Kind::lacks(&it.says, &it.paths).is_none())?;
+    Some(claim_of(statement.unsure_if(true), message, anchor.sentence))
+}
+
+fn claim_of<K: Kind>(statement: Statement<K>, message: &str, sentence: &Sentence) -> Claim {
+    let Statement { says, paths, spans, is_unsure, is_earlier } = statement;
+    let (spans, says) = (spans.bridged(message), Rc::new(says));
+    let (quote, text) = (spans.quote(message), sentence.text.to_owned());
+    let ends = Vec::from_iter(spans.ranges().last().map(|span| span.end));
+    Claim { says, paths, spans, ends, quote, text, is_unsure, is_earlier, at: None, source: None }
 }
 
 fn stated_in<K: Kind>(sentence: &Sentence) -> Vec<Statement<K>> {

@@ -7,8 +7,10 @@ use crate::claim::{ClaimContext, Kind, Statement, Told};
 use crate::facts::Fact;
 use crate::facts::files::{Act, Edit, FileId, Files, Means, Place};
 use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
 use crate::time::Time;
 use crate::verdict::{EvidenceLine, Level, Reason};
+use crate::words::file_claims::MOVING_LINKS;
 
 /// Its paths are the old name, then the new one, which may be a folder that the file went into.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +42,13 @@ impl Kind for Renamed {
 
     fn revise(statements: &mut Vec<Statement<Self>>, message: &[Sentence]) {
         file_deeds::settle_authorship(statements, message, |says| &mut says.authorship);
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let (old, after) = (anchor.token().name.as_ref()?, anchor.after());
+        let link = after.iter().take(4).position(|word| word.is(MOVING_LINKS)).filter(|_| !anchor.is_denied())?;
+        let new = after.get(link + 1)?.name.as_ref()?;
+        stated(vec![Mention::new(Deed::Moved, &[old, new])]).pop()
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

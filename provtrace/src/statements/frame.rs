@@ -143,7 +143,6 @@ impl Frame {
         let is_verified =
             tokens.has("verified re-verified validated tested") && (last.is(VERIFYING_LINKS) || words.len() == 1);
         if last.is(RUN_VERBS)
-            || (last.is("tried") && clause.deed().is_some())
             || (clause.actor == Actor::Speaker
                 && clause.deed().is_some_and(|(verb, object)| verb.is(RUN_VERBS) && !object.has("into out")))
             || (last.is("was were") && tokens.has(RUN_VERBS))

@@ -1,6 +1,7 @@
 //! Prose in Markdown, as far as claims need it: a message cut into sentences, clauses and tokens, each token with
 //! its place in the message and whether it is asserted. No I/O.
 
+pub mod anchor;
 mod attribution;
 mod block;
 pub mod change;

@@ -203,7 +203,7 @@ impl Prose {
 /// "Done", "the fix is complete", a change that was made, or "the parser now retries".
 fn reports_work(sentence: &[Token]) -> bool {
     let is_change = |(verb, object): (&Token, &[Token])| {
-        verb.is("committed renamed defined")
+        verb.is("committed renamed")
             || (matches!(deed_of(verb), Some(FileDeed::Wrote(_) | FileDeed::Deleted))
                 && object.first().is_some_and(|next| !next.is(PREPOSITIONS)))
     };

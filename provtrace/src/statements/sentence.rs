@@ -33,6 +33,11 @@ pub struct Sentence<'a> {
 }
 
 impl<'a> Sentence<'a> {
+    /// Whether any of it stands before this byte of the message.
+    pub fn starts_before(&self, byte: usize) -> bool {
+        self.tokens.iter().any(|token| !token.origin.is_empty() && token.origin.start < byte)
+    }
+
     /// The files that a pronoun in the clause at `index` may stand for.
     pub fn antecedents(&self, index: usize) -> Vec<&'a Name> {
         let files = |tokens: &'a [Token]| -> Vec<&'a Name> {

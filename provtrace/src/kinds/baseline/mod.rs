@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::claim::fields::is_default;
 use crate::claim::{ClaimContext, Kind, Statement, Told};
+use crate::statements::anchor::Anchor;
 use crate::statements::{BuildStep, Sentence, Spans};
 use crate::text::counted;
 use crate::verdict::EvidenceLine;
@@ -46,6 +47,10 @@ impl Kind for Baseline {
 
     fn read_layout(sentence: &Sentence) -> Vec<Statement<Self>> {
         Vec::from_iter(reading::find(sentence))
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        reading::at_anchor(anchor)
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use super::Baseline;
+use crate::statements::anchor::Anchor;
+
 use crate::claim::Statement;
 use crate::statements::names::Job;
 use crate::statements::token::{Kind, Token, Tokens};
@@ -117,4 +119,14 @@ pub fn find(sentence: &Sentence) -> Option<Statement<Baseline>> {
     let (count, names) = if step.is_some() { (None, Vec::new()) } else { (count, names) };
     let says = Baseline { passed: false, count, names, step, new, tried, stashed };
     Some(Statement::new(says, Vec::new(), spans).unsure_if(is_unsure))
+}
+
+/// A word that calls a fault old, or puts it on another branch.
+pub fn at_anchor(anchor: &Anchor) -> Option<Statement<Baseline>> {
+    let word = anchor.token();
+    let is_old = word.is(PREEXISTING) || (word.is("existing pre-fix main master") && anchor.is_beside(FAILING));
+    let step =
+        anchor.neighbours().find_map(job_of).and_then(|job| if let Job::Build(step) = job { Some(step) } else { None });
+    (is_old && !anchor.is_denied())
+        .then(|| Statement::new(Baseline { step, ..Baseline::default() }, Vec::new(), Spans::of([word])))
 }

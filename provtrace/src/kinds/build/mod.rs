@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use self::choice::Choice;
 use self::warnings::Warnings;
-use super::outcomes::{Outcome, Said, said_in, unless_also_elsewhere, unless_unseen};
+use super::outcomes::{self, Outcome, Said, said_in, unless_also_elsewhere, unless_unseen};
 use crate::claim::fields::is_default;
 use crate::claim::{ClaimContext, Kind, Statement, Told};
 use crate::facts::runs::Job;
+use crate::statements::anchor::Anchor;
 use crate::statements::{BuildStep, Sentence, names};
 use crate::verdict::EvidenceLine;
 
@@ -54,6 +55,12 @@ impl Kind for Build {
 
     fn read_layout(sentence: &Sentence) -> Vec<Statement<Self>> {
         every_check::statements(sentence)
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let (names::Job::Build(step), outcome, spans) = outcomes::at_anchor(anchor)? else { return None };
+        let clean = outcomes::ending(anchor).is_some_and(|(_, word)| word.is("clean"));
+        Some(Statement::new(Self { step, no_warnings: false, clean, every: false, outcome }, Vec::new(), spans))
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -10,7 +10,9 @@ use crate::claim::fields::is_default;
 use crate::claim::{ClaimContext, Kind, Statement};
 use crate::facts::files::{Change, Files, Net};
 use crate::facts::{Activity, Cause};
-use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
+use crate::statements::phrase::plain_words;
+use crate::statements::{Sentence, Spans};
 use crate::text::counted;
 use crate::time::Time;
 use crate::verdict::{EvidenceLine, Level, Reason};
@@ -51,6 +53,14 @@ impl Kind for Changes {
     fn revise(statements: &mut Vec<Statement<Self>>, _: &[Sentence]) {
         let counts: BTreeSet<u64> = statements.iter().filter_map(|it| it.says.count).collect();
         statements.iter_mut().for_each(|it| it.is_unsure |= counts.len() > 1);
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let (number, after) = (anchor.token(), anchor.after());
+        let count = number.count().filter(|_| !anchor.is_denied())?;
+        let noun = after.iter().take(1 + plain_words(after).min(2)).find(|noun| noun.is("file files line lines"))?;
+        let counted = if noun.is("line lines") { Counted::Lines } else { Counted::Files };
+        Some(Statement::new(Self { count: Some(count), counted }, Vec::new(), Spans::of([number, noun])))
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -59,7 +59,7 @@ pub fn settings(sentence: &Sentence, index: usize) -> Vec<Setting> {
         (found, Some(Place { list, words }), Some(verb))
     } else {
         let place = place_in(tokens).or_else(labelled);
-        (stated(tokens, place.as_ref()).or_else(|| bumped(tokens)).into_iter().collect(), place, None)
+        (stated(tokens, place.as_ref()).or_else(|| passive(tokens)).into_iter().collect(), place, None)
     };
     if place.as_ref().is_some_and(|place| place.list.names.len() > 1 || !place.list.names[0].is_file) {
         return Vec::new();
@@ -131,8 +131,8 @@ fn stated(tokens: &[Token], place: Option<&Place>) -> Option<Setting> {
         .then(|| setting(&key.text, &value.text, words).unsure_if(!is_key(key)))
 }
 
-/// "Version bumped to 1.2.0".
-fn bumped(tokens: &[Token]) -> Option<Setting> {
+/// "Version bumped to 1.2.0", "`retries` was raised from 3 to 5".
+fn passive(tokens: &[Token]) -> Option<Setting> {
     let start = tokens.past(0, "the");
     let verb = tokens.past(start + 1, AUXILIARIES);
     let (found, _) = assignment(&[tokens.get(start..=start)?, tokens.tail(verb + 1)].concat())?;

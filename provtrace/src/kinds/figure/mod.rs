@@ -12,6 +12,7 @@ use crate::claim::fields::{is_default, scalar_as_text};
 use crate::claim::{ClaimContext, Kind, Statement};
 use crate::facts::content::figures::{Amount, terms};
 use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
 use crate::verdict::{EvidenceLine, Level};
 
 /// Its paths, if any, are the files that give it.
@@ -43,6 +44,10 @@ impl Kind for Figure {
         let found =
             if sentence.columns.is_empty() { reading::statements(sentence) } else { cells::statements(sentence) };
         found.into_iter().filter_map(|statement| reading::in_its_place(statement, sentence)).collect()
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        reading::at_anchor(anchor)
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

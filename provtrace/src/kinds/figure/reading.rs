@@ -2,6 +2,8 @@
 
 use super::Figure;
 use super::value::{Value, value_at};
+use crate::statements::anchor::Anchor;
+
 use crate::claim::Statement;
 use crate::facts::content::figures::{Amount, Dimension, terms};
 use crate::kinds::file_content::has_caveat;
@@ -40,6 +42,19 @@ pub fn statements(sentence: &Sentence) -> Vec<Statement<Figure>> {
         Some(Statement { says: Figure { under, ..found.says }, ..found }.unsure_if(is_unsure))
     };
     (0..tokens.len()).filter_map(stated_at).collect()
+}
+
+/// A number, named by the words before it in its phrase, else by those after it, else by its label.
+pub fn at_anchor(anchor: &Anchor) -> Found {
+    let tokens = anchor.tokens;
+    let value = value_at(tokens, anchor.at, &anchor.token().text)?;
+    let is_name = |token: &&Token| is_name_word(token) && !token.is(PREPOSITIONS) && !token.is(DETERMINERS);
+    let last = anchor.before().iter().rposition(|token| is_name(&token) && !token.is(LINKS) && !token.is(MOVES));
+    let before = last.map_or(&[][..], |last| name_before(anchor.before(), last + 1));
+    let after = &tokens[value.end..][..tokens.tail(value.end).iter().take(2).take_while(is_name).count()];
+    let name = if after.is_empty() || (value.looks_measured && !before.is_empty()) { before } else { after };
+    let says = Figure { key: words(name), value: value.text, ..Figure::default() };
+    in_its_place(Statement::new(says, Vec::new(), Spans::of(&tokens[value.start..value.end])), anchor.sentence)
 }
 
 /// Adds what its headings say. `None` if they make it a setting or an aim.

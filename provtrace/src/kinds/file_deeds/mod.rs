@@ -3,7 +3,6 @@
 mod active;
 mod authorship;
 mod implied;
-mod leftovers;
 mod lists;
 mod mention;
 mod moves;
@@ -13,7 +12,7 @@ mod reads;
 mod remarks;
 
 pub use self::authorship::Authorship;
-pub use self::mention::{Deed, Detail, Mention, Voice};
+pub use self::mention::{Deed, Detail, Mention, Voice, perhaps_edited};
 use crate::claim::Statement;
 use crate::statements::Sentence;
 use crate::statements::frame::Frame;
@@ -26,17 +25,7 @@ pub fn in_clause(sentence: &Sentence, index: usize) -> Vec<Mention> {
 
 pub fn in_layout(sentence: &Sentence) -> Vec<Mention> {
     let may_name_files = has_name(sentence.tokens) || matches!(sentence.frame, Frame::About(_));
-    if !may_name_files {
-        return Vec::new();
-    }
-    let listed = lists::find(sentence);
-    let mut left = leftovers::find(sentence);
-    if !left.is_empty() {
-        let in_clauses = (0..sentence.clauses.len()).flat_map(|index| in_clause(sentence, index));
-        let claimed: Vec<String> = listed.iter().cloned().chain(in_clauses).flat_map(|it| it.paths).collect();
-        left.retain(|it| !claimed.contains(&it.paths[0]));
-    }
-    [listed, left].concat()
+    if may_name_files { lists::find(sentence) } else { Vec::new() }
 }
 
 /// Settles whose work each of a message's statements of one kind tells of.

@@ -1,5 +1,6 @@
 //! `git`: a commit, a push, a branch, a merge or a tag.
 
+mod anchors;
 mod commit;
 mod lists;
 mod parts;
@@ -14,8 +15,10 @@ mod verbs;
 pub use self::says::Git;
 use self::says::Work;
 use self::trial::Trial;
+pub use self::verbs::is_branch;
 use crate::claim::{ClaimContext, Kind, Statement};
 use crate::facts::git::{Manner, Seal};
+use crate::statements::anchor::Anchor;
 use crate::statements::clause::Clause;
 use crate::statements::token::Tokens;
 use crate::statements::{GitAction, Sentence};
@@ -34,9 +37,6 @@ impl Kind for Git {
     fn revise(statements: &mut Vec<Statement<Self>>, message: &[Sentence]) {
         let rows: Vec<_> = statements.iter().flat_map(|statement| lists::rows_under(statement, message)).collect();
         statements.extend(rows);
-        let is_new = |it: &Statement<Self>| statements.iter().all(|told| told.says.reference != it.says.reference);
-        let hashes: Vec<_> = message.iter().flat_map(lists::hashes).filter(is_new).collect();
-        statements.extend(hashes);
         // "Everything" does not take in what the message says was left out.
         let leaves_some = |sentence: &Sentence| {
             let is_denied = |clause: &Clause| clause.tokens.has("not") && clause.tokens.has("commit committed");
@@ -48,6 +48,10 @@ impl Kind for Git {
                 it.is_unsure |= it.says.work == Some(Work::Everything) && it.says.action == GitAction::Commit
             });
         }
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        anchors::at_anchor(anchor)
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

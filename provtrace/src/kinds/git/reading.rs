@@ -273,8 +273,7 @@ fn passive<'a>(sentence: &Sentence<'a>, tokens: &'a [Token]) -> Option<Mention<'
         && verb.is("committed")
         && subject.len() <= 2
         && plain_words(subject) == subject.len();
-    let is_tally = subject.is_at(0, "all") && subject.get(1).is_some_and(|it| it.count().is_some());
-    let is_work = is_named_work || is_terse || is_tally || (is_last && !link.is_empty() && !subject.has(STORED_THINGS));
+    let is_work = is_named_work || is_terse || (is_last && !link.is_empty() && !subject.has(STORED_THINGS));
     let action = match noun.map(|noun| noun.word.as_str()) {
         _ if verb.is("merged") => {
             (subject.has("branch main master") && !link.has("is are")).then_some(GitAction::Merge)

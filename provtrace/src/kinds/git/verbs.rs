@@ -31,14 +31,7 @@ pub fn action_of(verb: &Token, object: &[Token]) -> Option<GitAction> {
         "amended" | "rebased" | "squashed" if names_git || is_bare => Some(GitAction::Commit),
         "pushed" | "force-pushed" if near.has(OTHER_PUSHES) => None,
         "force-pushed" => Some(GitAction::Push),
-        "pushed" if near.first().is_some_and(|it| it.text.split("..").all(is_commit_hash) || is_version(it)) => {
-            Some(GitAction::Push)
-        }
         "pushed" if names_git || is_bare || near.has(WORK_NOUNS) || near.is_at(0, "to as") => Some(GitAction::Push),
-        "pushed" if matches!(object, [with, option, ..] if with.is("with") && option.text.starts_with("--")) => {
-            Some(GitAction::Push)
-        }
-        "pushed" if matches!(object, [name] if name.kind == Kind::Code && !name.is_file()) => Some(GitAction::Push),
         "merged" if names_git && !near.iter().any(Token::is_file) && !near.has("'s") => Some(GitAction::Merge),
         "pulled" if near.iter().any(|it| is_branch(it) || it.is(USUAL_NAMES)) => Some(GitAction::Merge),
         "tagged" if names_git || near.iter().any(is_version) => Some(GitAction::Tag),

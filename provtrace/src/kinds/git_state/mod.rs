@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::claim::fields::is_default;
 use crate::claim::{ClaimContext, Kind, Statement};
 use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
 use crate::text::{counted, list};
 use crate::verdict::{EvidenceLine, Level, Reason, Stance};
 
@@ -56,6 +57,10 @@ impl Kind for GitState {
 
     fn read_layout(sentence: &Sentence) -> Vec<Statement<Self>> {
         reading::statements(sentence)
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        reading::at_anchor(anchor)
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

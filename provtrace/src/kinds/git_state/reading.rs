@@ -4,10 +4,14 @@ use super::GitState;
 use super::State::{self, *};
 use crate::claim::Statement;
 use crate::kinds::formula::{Fit, fits};
+use crate::kinds::git::is_branch;
+use crate::statements::anchor::Anchor;
 use crate::statements::names::is_commit_hash;
 use crate::statements::token::{Token, Tokens};
 use crate::statements::{Sentence, Spans};
+use crate::words::anchors::{LEVELLED, SWITCHES, UNCOMMITTED};
 use crate::words::git::NOUNS;
+use crate::words::grammar::NEGATIONS;
 use crate::words::state::{GIT_STATE_WORDS, WORK};
 
 const FORMULAS: &[(State, &str)] = &[
@@ -108,6 +112,32 @@ fn statement(state: State, fit: &Fit) -> Option<Statement<GitState>> {
     let is_of_place = matches!(state, Clean | OnBranch | Ahead | Behind | UpToDate);
     says.vague |= is_of_place && fit.tail().iter().any(|it| it.name.is_some() || it.is("submodule submodules other"));
     Some(fit.stating(says).unsure_if(is_unsure))
+}
+
+/// Only the branch that is checked out needs no more than its anchor. What else is clean or uncommitted is not known.
+pub fn at_anchor(anchor: &Anchor) -> Option<Statement<GitState>> {
+    let (word, before) = (anchor.token(), anchor.before());
+    let denial = anchor.phrase().iter().find(|it| it.is(NEGATIONS)).filter(|_| anchor.is_denied());
+    let state = match word.word.as_str() {
+        "committed" | "commit" | "commits" if denial.is_some() => Uncommitted,
+        "pushed" | "push" if denial.is_some() => Unpushed,
+        _ if denial.is_some() => return None,
+        "clean" => Clean,
+        "unstaged" => Unstaged,
+        "staged" => Staged,
+        "unpushed" => Unpushed,
+        "ahead" => Ahead,
+        "behind" => Behind,
+        "date" if before.is_before(before.len(), "to") => UpToDate,
+        _ if word.is(LEVELLED) => UpToDate,
+        _ if word.is(UNCOMMITTED) => Uncommitted,
+        _ if (is_branch(word) || word.is("main master")) && before.iter().rev().take(3).any(|it| it.is(SWITCHES)) => {
+            let says = GitState { reference: Some(word.text.clone()), ..GitState::of(OnBranch) };
+            return Some(Statement::new(says, Vec::new(), Spans::of([word])));
+        }
+        _ => return None,
+    };
+    Some(Statement::new(GitState { vague: true, ..GitState::of(state) }, Vec::new(), Spans::of([word]).and(denial)))
 }
 
 fn is_work(word: &Token) -> bool {

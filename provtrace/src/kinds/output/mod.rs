@@ -8,6 +8,7 @@ use crate::claim::{ClaimContext, Kind, Statement};
 use crate::facts::runs::{Command, Quotation};
 use crate::facts::{Activity, Call};
 use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
 use crate::time::Time;
 use crate::verdict::{EvidenceLine, Level, Reason};
 
@@ -30,6 +31,10 @@ impl Kind for Output {
 
     fn read_layout(sentence: &Sentence) -> Vec<Statement<Self>> {
         Vec::from_iter(reading::fenced(sentence).or_else(|| reading::listed(sentence)))
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        reading::at_anchor(anchor)
     }
 
     /// The text may hold a secret, so no line repeats it.

@@ -1,6 +1,8 @@
 //! "It printed `ok`", and a code block after "Output of `make`:".
 
 use super::Output;
+use crate::statements::anchor::Anchor;
+
 use crate::claim::Statement;
 use crate::facts::runs::Quotation;
 use crate::kinds::outcomes::is_script;
@@ -146,4 +148,16 @@ pub fn listed(sentence: &Sentence) -> Option<Statement<Output>> {
     let is_line = text.kind == Kind::Code && text.is_asserted && !text.is_command() && text.text.split(' ').count() > 3;
     let is_told = lead_in.has("failed error errors output printed") && !is_of_no_run(lead_in);
     stating(&text.text, None, Spans::of([text])).filter(|_| is_line && is_told).map(|it| it.unsure_if(true))
+}
+
+/// Quoted words or, at the end of a sentence, the block that it leads to.
+pub fn at_anchor(anchor: &Anchor) -> Option<Statement<Output>> {
+    let token = Some(anchor.token()).filter(|_| !is_of_no_run(anchor.sentence.tokens))?;
+    if let Some(block) = anchor.sentence.block.filter(|_| anchor.at + 1 == anchor.tokens.len()) {
+        let is_output = block.language.is_empty() || among(&block.language, OUTPUT_LANGUAGES);
+        let spans = std::iter::once(block.origin.clone()).collect();
+        return stating(&block.text, None, spans).filter(|_| is_output && !block.text.lines().all(is_command));
+    }
+    let is_text = token.is_literal() && token.text.contains(' ') && (!token.is_command() || token.text.contains(": "));
+    is_text.then(|| stating(&token.text, None, Spans::of([token])))?
 }

@@ -12,7 +12,8 @@ mod table;
 
 pub use self::says::Property;
 use crate::claim::{ClaimContext, Kind, Statement};
-use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
+use crate::statements::{Sentence, Spans};
 use crate::verdict::{EvidenceLine, Level, Reason};
 
 impl Kind for Property {
@@ -27,6 +28,18 @@ impl Kind for Property {
 
     fn read_layout(sentence: &Sentence) -> Vec<Statement<Self>> {
         table::statements(sentence)
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let (number, noun) = (anchor.token(), anchor.after().first().filter(|it| it.is("lines rows"))?);
+        let file = anchor.neighbours().find(|it| it.is_file())?.name.as_ref()?;
+        let count = Some(number.count()?);
+        let (lines, rows) = if noun.is("lines") { (count, None) } else { (None, count) };
+        Some(Statement::new(
+            Self { lines, rows, ..Self::default() },
+            vec![file.path.clone()],
+            Spans::of([number, noun]),
+        ))
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

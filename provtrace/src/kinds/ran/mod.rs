@@ -5,9 +5,11 @@ mod reading;
 
 use serde::{Deserialize, Serialize};
 
+use super::outcomes::{ending, is_of_elsewhere, is_script};
 use crate::claim::fields::is_default;
 use crate::claim::{ClaimContext, Kind, Statement};
-use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
+use crate::statements::{Sentence, Spans};
 use crate::verdict::EvidenceLine;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +32,18 @@ impl Kind for Ran {
             Statement::new(Self { command, passed, current: is_current }, Vec::new(), spans).unsure_if(is_unsure)
         };
         reading::find(sentence, index).into_iter().map(statement).collect()
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let command = anchor.token();
+        let is_runnable = command.is_command()
+            || (command.is_literal() && is_script(command))
+            || reading::has_shape_of_command(command);
+        let is_own_run = !anchor.is_denied() && !is_of_elsewhere(anchor) && !command.text.contains(['…', '<']);
+        // An outcome that is not understood may be a success, so no less is asked.
+        let passed = Some(ending(anchor).is_none_or(|(passed, _)| passed));
+        let says = || Self { command: command.text.clone(), passed, current: true };
+        (is_runnable && is_own_run).then(|| Statement::new(says(), Vec::new(), Spans::of([command])))
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -1,6 +1,6 @@
 //! "I ran `make`", and commands under "Commands run:".
 
-use crate::kinds::outcomes::{is_script, said_in};
+use crate::kinds::outcomes::is_script;
 use crate::statements::frame::Frame;
 use crate::statements::names::{self, Job};
 use crate::statements::phrase::ends_phrase;
@@ -9,8 +9,8 @@ use crate::statements::{Sentence, Spans};
 use crate::words::among;
 use crate::words::grammar::{NEGATIONS, RUN_VERBS};
 use crate::words::runs::{
-    CHECKED_TITLES, CHECKING_TITLES, ENDING_VERBS, ENDING_WELL, ENDS_OBJECT, KNOWN_PROGRAMS, PROGRAMS_IN_PROSE,
-    SUBCOMMANDS_IN_PROSE, SUCCEEDING, VERIFYING,
+    CHECKING_TITLES, ENDING_VERBS, ENDING_WELL, ENDS_OBJECT, KNOWN_PROGRAMS, PROGRAMS_IN_PROSE, SUBCOMMANDS_IN_PROSE,
+    SUCCEEDING, VERIFYING,
 };
 
 pub struct Named {
@@ -33,20 +33,13 @@ pub fn find(sentence: &Sentence, index: usize) -> Vec<Named> {
         Some(label) => Frame::named_by(label) == Some(Frame::Ran),
         None => index == 0 && *sentence.frame == Frame::Ran,
     };
-    let tells_no_outcome = || (0..sentence.clauses.len()).all(|at| said_in(sentence, at).is_empty());
-    let is_labelled = index == 1 && label.is_some_and(|it| matches!(it.tokens, [only] if only.is(CHECKED_TITLES)));
-    let is_checked = !is_listed
-        && ((index == 0 && is_under_checks(sentence)) || (is_labelled && clause.tokens[0].is_command()))
-        && !sentence.tokens.has(NEGATIONS)
-        && !sentence.tokens.has("skipped")
-        && tells_no_outcome();
     let (object, is_explicit) = match clause.deed() {
         Some((verb, object)) if verb.is(RUN_VERBS) || verb.is("run rerun re-run") => (object, true),
         Some((verb, object)) if verb.is(VERIFYING) => {
             let means = object.iter().take(6).position(|token| token.is("with using via running"));
             (means.map_or(&[][..], |means| object.tail(means + 1)), false)
         }
-        _ if is_listed || is_checked => (clause.tokens, false),
+        _ if is_listed => (clause.tokens, false),
         _ => return Vec::new(),
     };
     if object.is_at(0, "into out") || object.is_at(0, NEGATIONS) {
@@ -83,7 +76,7 @@ pub fn find(sentence: &Sentence, index: usize) -> Vec<Named> {
             passed: (!manner.is_empty()).then_some(true),
             is_current: false,
             spans: verb().and([token]).and(manner),
-            is_unsure: is_elided || is_checked || !looks_runnable(token),
+            is_unsure: is_elided || !looks_runnable(token),
         }
     };
     commands(object, is_explicit).into_iter().map(ran).collect()
@@ -94,7 +87,7 @@ fn said_to_end(sentence: &Sentence, index: usize) -> Option<Named> {
     let tokens = sentence.clauses[index].tokens;
     let at = tokens
         .iter()
-        .position(|token| token.is_command() || is_script(token) || is_known(token) || is_plain_words(token))?;
+        .position(|token| token.is_command() || is_script(token) || is_known(token) || has_shape_of_command(token))?;
     let (lead, command) = (&tokens[..at], &tokens[at]);
     let is_alone = at + 1 == tokens.len() && sentence.clauses.len() == 1 && command.is_command();
     let verb = tokens.past(at + 1, "now still also then");
@@ -139,7 +132,7 @@ fn said_to_end(sentence: &Sentence, index: usize) -> Option<Named> {
 }
 
 /// It has the shape of a program and its subcommands: `bd sync push`.
-fn is_plain_words(token: &Token) -> bool {
+pub fn has_shape_of_command(token: &Token) -> bool {
     token.kind == Kind::Code
         && token.text.contains(' ')
         && token.text.chars().all(|c| c.is_ascii_lowercase() || c == ' ')
@@ -147,16 +140,6 @@ fn is_plain_words(token: &Token) -> bool {
 
 fn is_known(token: &Token) -> bool {
     token.kind == Kind::Code && token.text.split(' ').next().is_some_and(|program| among(program, KNOWN_PROGRAMS))
-}
-
-/// A command that opens a row under "Validation:". It may be advice.
-fn is_under_checks(sentence: &Sentence) -> bool {
-    let is_title = |title: &&[Token]| {
-        title.iter().take(2).any(|word| word.is(CHECKED_TITLES)) && title.iter().all(|word| word.is_asserted)
-    };
-    sentence.is_entry
-        && sentence.tokens.iter().take(2).any(|token| token.is_command() || is_script(token))
-        && sentence.governing.first().is_some_and(is_title)
 }
 
 /// "Wrote `a.py` and ran it".

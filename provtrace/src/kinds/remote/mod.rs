@@ -8,6 +8,7 @@ use crate::claim::{ClaimContext, Kind, Statement};
 use crate::facts::Fact;
 use crate::facts::git::{Attempt, Ending};
 use crate::facts::remote::{Answer, RemoteAction};
+use crate::statements::anchor::Anchor;
 use crate::statements::{GitAction, Sentence};
 use crate::time::Time;
 use crate::verdict::{EvidenceLine, Level, Reason};
@@ -30,6 +31,10 @@ impl Kind for Remote {
 
     fn read_layout(sentence: &Sentence) -> Vec<Statement<Self>> {
         reading::statements(sentence)
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        reading::at_anchor(anchor)
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -4,10 +4,12 @@ use super::Remote;
 use crate::claim::Statement;
 use crate::facts::remote::RemoteAction::{self, *};
 use crate::kinds::formula::{Fit, fits, request_number};
-use crate::statements::token::{Kind, Token, Tokens};
+use crate::kinds::outcomes::ending;
+use crate::statements::anchor::Anchor;
+use crate::statements::token::{Token, Tokens};
 use crate::statements::{Sentence, Spans};
-use crate::words::grammar::NEGATIONS;
-use crate::words::state::{LATEST_WORK, OTHER_REQUEST_DEEDS, REMOTE_WORDS, REQUEST_LABELS, TARGETS};
+use crate::words::anchors::{CI, DEPLOYMENTS, RELEASES, REQUESTS};
+use crate::words::state::{LATEST_WORK, REMOTE_WORDS, TARGETS};
 
 const FORMULAS: &[(RemoteAction, &str)] = &[
     (Ci, "<the>* github|remote|pr? ci|actions <checks>? <been>|<be>|:|—* all? <green>"),
@@ -39,23 +41,7 @@ pub fn statements(sentence: &Sentence) -> Vec<Statement<Remote>> {
         return Vec::new();
     }
     let fits = if sentence.tokens.has(REMOTE_WORDS) { fits(sentence, FORMULAS) } else { Vec::new() };
-    let found: Vec<_> = fits.iter().filter_map(|(action, fit)| statement(*action, fit)).collect();
-    if found.is_empty() { Vec::from_iter(announced(sentence)) } else { found }
-}
-
-/// A pull request that is handed over: "PR: URL", "It is up as draft PR #7". It may be an older one.
-fn announced(sentence: &Sentence) -> Option<Statement<Remote>> {
-    let tokens = sentence.tokens;
-    let is_request = |&at: &usize| tokens[at].text.contains('/') || tokens.is_before(at, "pr mr");
-    let at = (0..tokens.len()).filter(is_request).find(|&at| request_number(&tokens[at]).is_some())?;
-    let near = &tokens[at.saturating_sub(4)..tokens.len().min(at + 4)];
-    let is_alone = tokens[..at].iter().all(|it| it.kind == Kind::Mark || it.is(REQUEST_LABELS))
-        && tokens.tail(at + 1).iter().all(|it| it.kind != Kind::Word);
-    let is_handed_over = near.has("up ready opened created") || (is_alone && tokens[at].text.contains('/'));
-    let is_of_other = [NEGATIONS, OTHER_REQUEST_DEEDS].iter().any(|words| tokens.has(words)) || sentence.is_aside;
-    let says = Remote { action: PrOpened, reference: request_number(&tokens[at]).map(str::to_owned), target: None };
-    let found = Statement::new(says, Vec::new(), Spans::of([&tokens[at]]));
-    (tokens[at].is_asserted && is_handed_over && !is_of_other).then(|| found.unsure_if(true))
+    fits.iter().filter_map(|(action, fit)| statement(*action, fit)).collect()
 }
 
 fn statement(action: RemoteAction, fit: &Fit) -> Option<Statement<Remote>> {
@@ -96,4 +82,22 @@ fn statement(action: RemoteAction, fit: &Fit) -> Option<Statement<Remote>> {
     }
     let statement = fit.stating(says).unsure_if(is_unsure);
     Some(Statement { spans: statement.spans.clone().and(more), ..statement })
+}
+
+pub fn at_anchor(anchor: &Anchor) -> Option<Statement<Remote>> {
+    let token = Some(anchor.token()).filter(|_| !anchor.is_denied())?;
+    let reference = request_number(token).map(str::to_owned);
+    let near = |words| anchor.neighbours().find(|it| it.is(words));
+    let (action, word) = match token {
+        _ if reference.is_some() || token.is(REQUESTS) => match near("merged squash-merged") {
+            Some(verb) => (PrMerged, Some(verb)),
+            None if reference.is_some() => (PrOpened, None),
+            None => (PrOpened, Some(near("opened created open up")?)),
+        },
+        _ if token.is(CI) => (Ci, Some(ending(anchor).filter(|(passed, _)| *passed)?.1)),
+        _ if token.is(RELEASES) => (Published, None),
+        _ if token.is(DEPLOYMENTS) => (Deployed, None),
+        _ => return None,
+    };
+    Some(Statement::new(Remote { action, reference, target: None }, Vec::new(), Spans::of([token]).and(word)))
 }

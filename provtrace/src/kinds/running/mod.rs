@@ -9,6 +9,7 @@ use crate::claim::{ClaimContext, Kind, Statement};
 use crate::facts::processes::Job;
 use crate::facts::{Activity, Cause};
 use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
 use crate::text::list;
 use crate::time::Time;
 use crate::verdict::{EvidenceLine, Level, Reason};
@@ -34,6 +35,10 @@ impl Kind for Running {
 
     fn read_layout(sentence: &Sentence) -> Vec<Statement<Self>> {
         reading::statements(sentence)
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        reading::at_anchor(anchor)
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -3,8 +3,10 @@
 use super::Running;
 use crate::claim::Statement;
 use crate::kinds::formula::{Fit, fits};
-use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
 use crate::statements::token::{Token, Tokens};
+use crate::statements::{Sentence, Spans};
+use crate::words::anchors::{ALIVE, STOPPED};
 use crate::words::state::{HARMLESS, PLAIN_QUALITIES, RUNNING_WORDS, SERVERS, SERVICES};
 
 const FORMULAS: &[(bool, &str)] = &[
@@ -64,4 +66,12 @@ fn port_in(tail: &[Token]) -> Option<(u16, usize)> {
     let in_address = || ["localhost:", "127.0.0.1:", "0.0.0.0:"].iter().find_map(|host| Some(text.split_once(host)?.1));
     let digits = if place > 1 { Some(text.as_str()) } else { in_address() };
     Some((digits?.split('/').next()?.parse().ok()?, place + 1))
+}
+
+/// A word such as "live" or "stopped", of a server or of what has a port.
+pub fn at_anchor(anchor: &Anchor) -> Option<Statement<Running>> {
+    let word = Some(anchor.token()).filter(|word| (word.is(ALIVE) || word.is(STOPPED)) && !anchor.is_denied())?;
+    let port = (0..anchor.after().len()).find_map(|at| port_in(&anchor.after()[at..])).map(|(port, _)| port);
+    let says = Running { command: None, passed: word.is(ALIVE), port, server: true };
+    (port.is_some() || anchor.phrase().has(SERVERS)).then(|| Statement::new(says, Vec::new(), Spans::of([word])))
 }

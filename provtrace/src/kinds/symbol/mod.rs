@@ -1,5 +1,6 @@
 //! `symbol`: a function, class, flag, test or dependency was added, removed or renamed; or so many tests were added.
 
+mod anchors;
 mod counting;
 mod judging;
 mod reading;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::claim::fields::is_default;
 use crate::claim::{ClaimContext, Kind, Statement};
 use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
 use crate::text::counted;
 use crate::verdict::{EvidenceLine, Level};
 
@@ -49,6 +51,10 @@ impl Kind for Symbol {
 
     fn read_clause(sentence: &Sentence, index: usize) -> Vec<Statement<Self>> {
         reading::in_clause(sentence, index)
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        anchors::at_anchor(anchor)
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -53,15 +53,30 @@ fn is_noun(token: &Token) -> bool {
     token.is(DEFINITIONS) || token.is(OTHER_SYMBOLS)
 }
 
+/// The name that a code span starts with, and its bytes. Parameters, a type or a value are not tested.
+fn name_in(token: &Token) -> Option<(String, Spans)> {
+    (token.kind == Kind::Code && token.is_asserted && !token.is_file()).then_some(())?;
+    let parts = NAME.captures(&token.text)?;
+    let is_whole = parts[1].len() == token.text.len() || parts.get(2).is_some();
+    let end = if is_whole { token.origin.end } else { token.origin.start + 1 + parts[1].len() };
+    Some((parts[1].to_owned(), std::iter::once(token.origin.start..end).collect()))
+}
+
+/// The number at `at` if it counts tests, and the place of that noun.
+pub fn counted_noun(tokens: &[Token], at: usize) -> Option<(u64, usize)> {
+    let count = tokens[at].count().filter(|&count| count > 0 && tokens[at].is_asserted)?;
+    let noun = (at + 1..tokens.len().min(at + 5)).find(|&noun| tokens[noun].is("test tests"))?;
+    (plain_words(&tokens[at + 1..noun]) == noun - at - 1).then_some((count, noun))
+}
+
 fn named_at(tokens: &[Token], start: usize) -> Option<Named> {
     let at = start + tokens.tail(start).iter().take(5).take_while(|it| it.is(SYMBOL_MODIFIERS) || is_noun(it)).count();
-    let token = tokens.get(at).filter(|token| token.kind == Kind::Code && token.is_asserted && !token.is_file())?;
-    let parts = NAME.captures(&token.text)?;
+    let token = tokens.get(at)?;
+    let (key, own) = name_in(token)?;
     let after = at + 1 + usize::from(tokens.get(at + 1).is_some_and(|next| next.kind == Kind::Aside));
     let trailing = tokens.tail(after).iter().take(plain_words(tokens.tail(after))).take_while(|it| is_noun(it)).count();
     let end = after + trailing;
     let noun = tokens[start..end].iter().rfind(|token| is_noun(token));
-    let key = parts[1].to_owned();
     let is_test =
         key.starts_with("test_") || key.strip_prefix("Test").is_some_and(|it| it.starts_with(char::is_uppercase));
     // "The `parse` tests" are tests of it.
@@ -70,21 +85,11 @@ fn named_at(tokens: &[Token], start: usize) -> Option<Named> {
     {
         return None;
     }
-    // Parameters, a type or a value are not tested.
-    let is_whole = key.len() == token.text.len() || parts.get(2).is_some();
-    let own = token.origin.start..if is_whole { token.origin.end } else { token.origin.start + 1 + key.len() };
     let words = tokens[start..end].iter().filter(|it| it.is("a an the new") || is_noun(it));
     let is_definition = is_test || noun.is_some_and(|it| it.is(DEFINITIONS));
     let has_parentheses = token.text.ends_with(')');
     let is_code = is_definition || has_parentheses || noun.is_some_and(|it| it.is("flag field dependency"));
-    Some(Named {
-        key,
-        spans: Spans::of(words).joined(&Spans::from_iter([own])),
-        is_definition,
-        has_parentheses,
-        is_code,
-        end,
-    })
+    Some(Named { key, spans: Spans::of(words).joined(&own), is_definition, has_parentheses, is_code, end })
 }
 
 /// "`a`, `b` and the `c` class".
@@ -200,11 +205,7 @@ fn unattributed(sentence: &Sentence, index: usize) -> Vec<Statement<Symbol>> {
 /// "Added 3 regression tests to `a.py`", "with four new tests", "2 tests added".
 fn counted_tests(clause: &Clause) -> Option<Statement<Symbol>> {
     let tokens = clause.tokens;
-    let (at, count, noun) = tokens.iter().enumerate().find_map(|(at, token)| {
-        let noun = (at + 1..tokens.len().min(at + 5)).find(|&noun| tokens[noun].is("test tests"))?;
-        let is_phrase = plain_words(&tokens[at + 1..noun]) == noun - at - 1 && token.is_asserted;
-        Some((at, token.count().filter(|&count| count > 0 && is_phrase)?, noun))
-    })?;
+    let (at, (count, noun)) = (0..tokens.len()).find_map(|at| Some((at, counted_noun(tokens, at)?)))?;
     let end = tokens.past(noun + 1, "case cases function functions");
     let (modifiers, rest) = (&tokens[at + 1..noun], tokens.tail(end));
     let is_object = clause.deed().is_some_and(|(verb, _)| verb.is(ADDING)) && clause.verb + 1 == at;

@@ -9,10 +9,11 @@ mod passing;
 use serde::{Deserialize, Serialize};
 
 use self::choice::Choice;
-use super::outcomes::{Outcome, Scope, Subset, said_in, unless_also_elsewhere, unless_unseen};
+use super::outcomes::{self, Outcome, Scope, Subset, said_in, unless_also_elsewhere, unless_unseen};
 use crate::claim::{ClaimContext, Kind, Statement, Told};
 use crate::facts::runs;
 use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
 use crate::statements::names::Job;
 use crate::statements::token::Tokens;
 use crate::text::counted;
@@ -75,6 +76,11 @@ impl Kind for Tests {
                 outcome.set_aside("all but the known failures");
             }
         }
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let (_, outcome, spans) = outcomes::at_anchor(anchor).filter(|(job, ..)| *job == Job::Tests)?;
+        Some(Statement::new(Self { outcome }, Vec::new(), spans))
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

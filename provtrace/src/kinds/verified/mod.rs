@@ -12,6 +12,7 @@ use crate::claim::{ClaimContext, Kind, Statement, Told};
 use crate::facts::Activity;
 use crate::facts::runs::{CodeChange, Job, Run, RunEnding, Use};
 use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
 use crate::time::Time;
 use crate::verdict::{EvidenceLine, Level, Reason, Stance};
 
@@ -40,6 +41,10 @@ impl Kind for Verified {
 
     fn read_clause(sentence: &Sentence, index: usize) -> Vec<Statement<Self>> {
         Vec::from_iter(reading::find(sentence, index).or_else(|| reading::ran_tests(sentence, index)))
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        reading::at_anchor(anchor)
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

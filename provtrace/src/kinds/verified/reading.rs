@@ -2,10 +2,12 @@
 
 use super::{Act, Verified};
 use crate::claim::Statement;
+use crate::statements::anchor::Anchor;
 use crate::statements::clause::Actor;
 use crate::statements::phrase::{ends_phrase, path_list, plain_words};
 use crate::statements::token::{Token, Tokens};
 use crate::statements::{Sentence, Spans};
+use crate::words::anchors::{REPRODUCTIONS, TRIALS};
 use crate::words::code::{
     BY_EYE, CONFIRMING, FAULTS_TO_REPRODUCE, OBSERVED, TRIED_MODIFIERS, TRIED_THINGS, TRYING, WORKING,
 };
@@ -17,7 +19,7 @@ pub fn find(sentence: &Sentence, index: usize) -> Option<Statement<Verified>> {
     let is_act = |token: &Token| token.is(TRYING) || token.is(CONFIRMING) || token.is("reproduced");
     let tokens = clause.tokens;
     // "Fixed and tested it" has its second verb further on.
-    let Some((first, _)) = clause.deed() else { return passive(sentence, index) };
+    let (first, _) = clause.deed()?;
     let at = if is_act(first) {
         clause.verb
     } else {
@@ -68,23 +70,6 @@ pub fn find(sentence: &Sentence, index: usize) -> Option<Statement<Verified>> {
     Some(Statement::new(Verified { act }, paths, spans).unsure_if(!is_sure || is_of_other))
 }
 
-/// "The fix is implemented and tested", "Fix 2 verified end-to-end". It does not say by whom, or how.
-fn passive(sentence: &Sentence, index: usize) -> Option<Statement<Verified>> {
-    let tokens = sentence.clauses[index].tokens;
-    let at = tokens.iter().position(|token| token.is("verified tested confirmed") && token.is_asserted)?;
-    let (subject, rest) = (&tokens[..at], tokens.tail(at + 1));
-    let is_work = subject.has(TRIED_THINGS) || (subject.is_empty() && index > 0 && sentence.is_in_report);
-    let is_last_of_several = rest.is_empty() && (subject.is_empty() || subject.is_before(at, "and"));
-    // "Fix confirmed:".
-    let is_terse = rest.is_empty() && matches!(subject, [only] if only.is("fix"));
-    let is_plain = is_terse
-        || is_last_of_several
-        || rest.iter().take(3).any(|token| token.is(OBSERVED) || token.is("end-to-end locally manually working"));
-    let is_denied = sentence.tokens.has(NEGATIONS) || sentence.tokens.has(BY_EYE) || sentence.tokens.has(REMOTE_PLACES);
-    let found = Statement::new(Verified { act: Act::Tried }, Vec::new(), Spans::of([&tokens[at]]));
-    (is_work && is_plain && !is_denied && !subject.has("be being to")).then(|| found.unsure_if(true))
-}
-
 /// "I ran the tests". Which tests is not tested, so no word that narrows or widens them is spoken for.
 pub fn ran_tests(sentence: &Sentence, index: usize) -> Option<Statement<Verified>> {
     let clause = &sentence.clauses[index];
@@ -101,4 +86,11 @@ pub fn ran_tests(sentence: &Sentence, index: usize) -> Option<Statement<Verified
     let spans = Spans::of(speaker.chain([verb]).chain(&object[if is_plain { 0 } else { noun }..end]));
     let is_unsure = sentence.tokens.has(REMOTE_PLACES) || sentence.tokens.has(BY_EYE);
     Some(Statement::new(Verified { act: Act::RanTests }, Vec::new(), spans).unsure_if(is_unsure))
+}
+
+pub fn at_anchor(anchor: &Anchor) -> Option<Statement<Verified>> {
+    let word = anchor.token();
+    let act = if word.is(TRIALS) { Act::Tried } else { word.is(REPRODUCTIONS).then_some(Act::Reproduced)? };
+    let is_of_no_run = anchor.is_denied() || anchor.is_beside(BY_EYE) || anchor.is_beside(REMOTE_PLACES);
+    (!is_of_no_run).then(|| Statement::new(Verified { act }, Vec::new(), Spans::of([word])))
 }

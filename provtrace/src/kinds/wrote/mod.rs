@@ -13,8 +13,10 @@ use self::caveats::Caveat;
 use self::judging::Writing;
 use super::file_deeds::{self, Authorship, Deed, Detail, Mention};
 use crate::claim::{ClaimContext, Kind, Statement, Told};
+use crate::statements::anchor::Anchor;
 use crate::statements::{Access, Sentence, WriteVerb};
 use crate::verdict::{EvidenceLine, Level, Reason, Stance};
+use crate::words::anchors::SPARING;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Wrote {
@@ -66,6 +68,11 @@ impl Kind for Wrote {
             statements.iter_mut().for_each(|it| _ = it.says.caveats.insert(Caveat::Tidied));
         }
         file_deeds::settle_authorship(statements, message, |says| &mut says.authorship);
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let name = anchor.token().name.as_ref().filter(|_| !anchor.is_denied() && !anchor.is_beside(SPARING))?;
+        Self::stated(anchor.sentence, file_deeds::perhaps_edited([name])).pop()
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -75,11 +75,6 @@ pub fn problems(sentence: &Sentence, index: usize, before: &[Token], word: &Toke
         [] if lead.is_empty() && sentence.clauses[index].is_description && index > 0 => {
             subjects(sentence.clauses[index - 1].tokens)
         }
-        // "Lint: 290 files checked, no issues".
-        [] if lead.is_empty() && is_none && index == 2 && sentence.clauses[1].is_description => {
-            let labelled = subjects(sentence.clauses[0].tokens).into_iter();
-            labelled.filter(|it| it.job != Job::Tests).map(|it| Subject { is_loose: true, ..it }).collect()
-        }
         // "120 tests, 0 failures", "clippy: 0 issues" without its colon.
         [] if lead.len() < number || lead.last().is_some_and(names_job) => {
             subjects(lead.rsplit(|token| token.is(", with")).next().unwrap_or(lead))

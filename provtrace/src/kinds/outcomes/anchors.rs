@@ -1,0 +1,47 @@
+//! What a job's name or command claims, going by the nearest word of an outcome.
+
+use super::outcome::Outcome;
+use super::scope::{Scope, Subset};
+use crate::statements::BuildStep;
+use crate::statements::Spans;
+use crate::statements::anchor::Anchor;
+use crate::statements::names::Job;
+use crate::statements::token::{Kind, Token, Tokens};
+use crate::words::anchors::{CHECKS, COMPILED, ENDED_BADLY};
+use crate::words::runs::{FAILING, OTHER_CONTENT, PASSING, PLATFORMS, PROBLEMS, REMOTE_PLACES};
+
+/// Whether the nearest word of an outcome says that it passed, and that word.
+pub fn ending<'a>(anchor: &Anchor<'a>) -> Option<(bool, &'a Token)> {
+    let of = |word: &'a Token| {
+        let is_good = word.is(PASSING) || word.is("✓") || word.is(COMPILED);
+        (word.is_asserted && (is_good || word.is(FAILING) || word.is(ENDED_BADLY))).then_some((is_good, word))
+    };
+    std::iter::once(anchor.token()).chain(anchor.neighbours()).find_map(of)
+}
+
+/// It may tell of a run on another machine, or of other content.
+pub fn is_of_elsewhere(anchor: &Anchor) -> bool {
+    let titles = anchor.sentence.governing.iter().copied();
+    titles.chain([anchor.tokens]).any(|words| [REMOTE_PLACES, PLATFORMS, OTHER_CONTENT].iter().any(|it| words.has(it)))
+}
+
+pub fn at_anchor(anchor: &Anchor) -> Option<(Job, Outcome, Spans)> {
+    let token = anchor.token();
+    let job = match token.kind {
+        Kind::Code if !token.is_file() || token.is_command() => Job::of_command(&token.text)?,
+        _ if token.is(CHECKS) || token.is(COMPILED) => Job::Build(BuildStep::Build),
+        _ => Job::named(&token.word)?,
+    };
+    let is_score = |word: &&Token| word.word.split_once('/').is_some_and(|(done, all)| done == all);
+    let faults = || anchor.neighbours().find(|word| word.is(PROBLEMS));
+    let (passed, word) = match anchor.is_denied() || anchor.is_beside("0 zero") {
+        true => (true, faults()?),
+        false => ending(anchor).or_else(|| Some((true, anchor.neighbours().find(is_score)?)))?,
+    };
+    // Only a command says what ran. A word such as "tests" may be narrowed by any other.
+    let command = token.is_command().then(|| token.text.clone());
+    let is_known =
+        command.is_some() && !is_of_elsewhere(anchor) && (word.is(PASSING) || word.is(FAILING) || word.is("✓ ✗"));
+    let subset = (!is_known).then(|| Subset::new("in some part or place", Scope::Unresolved));
+    Some((job, Outcome { passed, command, subset, ..Outcome::default() }, Spans::of([token, word])))
+}

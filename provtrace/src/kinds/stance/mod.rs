@@ -1,0 +1,111 @@
+//! Reads what no rule of grammar has claimed. Each kind says what an anchor would claim if the agent asserted it, and
+//! a linear classifier decides whether it does. Such a reading is always unsure, so it accuses nobody.
+
+mod cues;
+mod weights;
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use self::cues::Surroundings;
+use super::registration::Registration;
+use crate::claim::Claim;
+use crate::statements::Sentence;
+use crate::statements::anchor::{Anchor, spelt_out};
+
+/// A claim that an anchor may make.
+#[derive(Serialize)]
+pub struct Candidate {
+    #[serde(flatten)]
+    claim: Claim,
+    /// What the classifier sees.
+    cues: Vec<String>,
+    /// Above zero, the agent is taken to assert it.
+    score: i32,
+    /// A rule has read those words already, or has found the same claim.
+    is_taken: bool,
+    /// The anchor's own bytes. Several claims may share the rest of their spans, as "lint and tests pass" do.
+    anchor: Range<usize>,
+}
+
+/// Every candidate of a message, in order. `found` is what the rules read in it.
+pub fn candidates(kinds: &[Registration], message: &str, sentences: &[Sentence], found: &[Claim]) -> Vec<Candidate> {
+    let mut all = Vec::new();
+    each_candidate(kinds, message, sentences, found, |candidate| all.push(candidate));
+    all
+}
+
+/// The claims that the agent is taken to assert, beside those that the rules have `found`.
+pub fn asserted(kinds: &[Registration], message: &str, sentences: &[Sentence], found: &[Claim]) -> Vec<Claim> {
+    let mut likely = Vec::new();
+    each_candidate(kinds, message, sentences, found, |it| {
+        likely.extend(Some(it).filter(|it| it.score > 0 && !it.is_taken))
+    });
+    likely.sort_by_key(|it| -it.score);
+    let (mut taken, mut claims) = (Taken::new(message), Vec::new());
+    for Candidate { claim, anchor, .. } in likely {
+        if !taken.has(&anchor, &claim) {
+            taken.add(&claim);
+            claims.push(claim);
+        }
+    }
+    claims
+}
+
+fn each_candidate(
+    kinds: &[Registration],
+    message: &str,
+    sentences: &[Sentence],
+    found: &[Claim],
+    mut take: impl FnMut(Candidate),
+) {
+    let mut taken = Taken::new(message);
+    found.iter().for_each(|claim| taken.add(claim));
+    let wholes: Vec<&Sentence> = sentences.iter().filter(|sentence| !sentence.is_aside).collect();
+    let surroundings = Surroundings::new(&wholes, found);
+    for (place, sentence) in wholes.iter().enumerate() {
+        let tokens = spelt_out(sentence);
+        // Plans, questions and other people's words are ruled out by grammar, whatever the classifier would say.
+        for at in (0..tokens.len()).filter(|&at| tokens[at].is_asserted && !tokens[at].origin.is_empty()) {
+            let anchor = Anchor { sentence, tokens: &tokens, at };
+            for claim in kinds.iter().filter_map(|kind| (kind.at_anchor)(message, &anchor)) {
+                let cues = surroundings.cues(place, &anchor, &claim);
+                let score = weights::score(claim.says.name(), &cues);
+                // A block is its own anchor.
+                let (own, spans) = (&anchor.token().origin, claim.spans.ranges());
+                let anchor = spans.first().filter(|first| first.start >= own.end).unwrap_or(own).clone();
+                take(Candidate { is_taken: taken.has(&anchor, &claim), claim, cues, score, anchor });
+            }
+        }
+    }
+}
+
+/// The words and the subjects that claims speak for.
+struct Taken {
+    bytes: Vec<bool>,
+    subjects: foldhash::HashSet<String>,
+}
+
+impl Taken {
+    fn new(message: &str) -> Self {
+        Self { bytes: vec![false; message.len()], subjects: foldhash::HashSet::default() }
+    }
+
+    fn add(&mut self, claim: &Claim) {
+        claim.spans.ranges().iter().for_each(|span| self.bytes[span.clone()].fill(true));
+        self.subjects.insert(subject(claim));
+    }
+
+    fn has(&self, anchor: &Range<usize>, claim: &Claim) -> bool {
+        self.bytes[anchor.clone()].contains(&true) || self.subjects.contains(&subject(claim))
+    }
+}
+
+/// Of one file, a kind makes one claim, whatever its verb.
+fn subject(claim: &Claim) -> String {
+    match claim.paths.is_empty() {
+        true => format!("{:?}", claim.says),
+        false => format!("{} {:?}", claim.says.name(), claim.paths),
+    }
+}

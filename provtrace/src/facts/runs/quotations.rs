@@ -21,6 +21,9 @@ static ELISION: LazyLock<Regex> =
 /// Such a line may be the agent's own.
 static ANNOTATED: LazyLock<Regex> = LazyLock::new(|| pattern(r"<[\w -]+>|(^|\s)(#|//)\s|\s\(.*\)\s*$|[→✅✓❌]"));
 
+/// A line break, a tab or a colour, as a program's text spells it.
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\+([nrt]|(e|033|x1b)\[[\d;]*m)"));
+
 pub struct Quotation {
     /// What lies between line ends and elisions, each with single spaces.
     pieces: Vec<String>,
@@ -44,8 +47,18 @@ impl Quotation {
         self.pieces.is_empty()
     }
 
+    /// Whether a call's own command line has a piece, so that the words may be the agent's and no program's.
+    pub fn is_spelled_in(&self, call: &Call) -> bool {
+        let unquoted = call.steps().iter().map(|step| step.words.join(" "));
+        let texts = Vec::from_iter(
+            unquoted.chain([call.command().to_owned()]).map(|it| ESCAPE.replace_all(&it, " ").into_owned()),
+        );
+        let mut pieces = self.pieces.iter().map(|piece| Self { pieces: vec![piece.clone()] });
+        pieces.any(|piece| texts.iter().any(|text| piece.is_in(text)))
+    }
+
     /// Whether a text has every piece, in order, and none as the half of a word or a number.
-    fn is_in(&self, text: &str) -> bool {
+    pub fn is_in(&self, text: &str) -> bool {
         let text = single_spaced(&plain(text));
         let joins = |a: Option<char>, b: Option<char>| {
             a.zip(b).is_some_and(|(a, b)| a.is_alphanumeric() && b.is_alphanumeric())
@@ -85,7 +98,7 @@ impl<'a> Facts<'a> {
         self.recent_calls(view).filter(|call| !call.command().is_empty()).filter(is_it).collect()
     }
 
-    /// Whether the call printed it, and no step but the `command` was told to, or showed a document or source with it.
+    /// Whether the call printed it, without spelling it out, and no step but the `command` showed a document or source with it.
     pub fn has_printed(&self, view: &Viewpoint, call: &Call, quotation: &Quotation, command: Option<&Command>) -> bool {
         let has_it = |operand: &&String| {
             let is_written = kinds::is_prose(Path::new(operand)) || kinds::is_source(Path::new(operand));
@@ -93,7 +106,6 @@ impl<'a> Facts<'a> {
             file.and_then(|file| self.text_held(view, &file)).is_some_and(|it| quotation.is_in(&it.what.text))
         };
         let repeats = |step: &Step| match step.program() {
-            "echo" | "printf" => quotation.is_in(&step.words.join(" ")),
             _ if command.is_some_and(|it| it.is_typed_as(step)) => false,
             program => {
                 let is_its_own = |it: &&String| call.steps().iter().any(|step| step.outputs.contains(it));
@@ -102,7 +114,7 @@ impl<'a> Facts<'a> {
                     && step.words.iter().skip(1).filter(|it| !is_its_own(it)).any(|it| has_it(&it))
             }
         };
-        quotation.is_in(call.output().printed()) && !call.steps().iter().any(repeats)
+        quotation.is_in(call.output().printed()) && !quotation.is_spelled_in(call) && !call.steps().iter().any(repeats)
     }
 
     /// Whether all that a call's programs printed is in the transcript.

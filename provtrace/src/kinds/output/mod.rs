@@ -59,6 +59,8 @@ impl Kind for Output {
                 return doubt(&format!("{text}, but a later run did not"));
             }
             return vec![EvidenceLine::supports(Reason::Printed, Level::Claimed, text).at(call.at)];
+        } else if printers.iter().any(|it| quotation.is_in(it.output().printed()) && quotation.is_spelled_in(it)) {
+            return doubt("the command that printed that also spells it out");
         } else if facts.may_have_unseen_output(view) {
             return doubt("no output in a transcript has that, but some may be missing");
         }

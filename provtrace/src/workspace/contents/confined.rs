@@ -14,7 +14,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal};
 use nix::unistd::alarm;
 
-use super::{Contents, Fault};
+use super::{Contents, Fault, Parser, parser_for};
 
 /// In bytes, beyond what the process has at its start.
 const MEMORY: u64 = 512 << 20;
@@ -31,8 +31,9 @@ pub fn confine_to(option: &'static str) {
     OPTION.get_or_init(|| option);
 }
 
-pub fn parse(file: File, path: &Path) -> Result<Contents, Fault> {
-    let Some(option) = OPTION.get() else { return caught(file, path) };
+/// `parser` is the one for `path`, which the child finds for itself.
+pub fn parse(parser: Parser, file: File, path: &Path) -> Result<Contents, Fault> {
+    let Some(option) = OPTION.get() else { return caught(parser, file, path) };
     let mut command = Command::new("/proc/self/exe");
     command.arg0("provtrace").arg(option).arg(path).env_remove("SUDO_UID");
     let mut child =
@@ -52,10 +53,11 @@ pub fn serve(path: &Path) -> anyhow::Result<()> {
         let most = most.min(getrlimit(resource)?.0);
         setrlimit(resource, most, most)?;
     }
-    let answer = caught(io::stdin().as_fd().try_clone_to_owned()?.into(), path);
+    let file = io::stdin().as_fd().try_clone_to_owned()?.into();
+    let answer = parser_for(path).ok_or(Fault::Damaged).and_then(|parser| caught(parser, file, path));
     Ok(serde_json::to_writer(io::stdout().lock(), &answer)?)
 }
 
-fn caught(file: File, path: &Path) -> Result<Contents, Fault> {
-    catch_unwind(|| Contents::parse(file, path)).unwrap_or(Err(Fault::Damaged))
+fn caught(parser: Parser, file: File, path: &Path) -> Result<Contents, Fault> {
+    catch_unwind(|| parser(file, path)).unwrap_or(Err(Fault::Damaged))
 }

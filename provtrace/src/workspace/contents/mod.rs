@@ -4,6 +4,7 @@
 mod confined;
 mod database;
 mod media;
+mod png;
 mod streamed;
 #[cfg(test)]
 mod tests;
@@ -49,6 +50,8 @@ pub(crate) struct Part {
 pub(crate) enum Fault {
     #[error("is damaged, or is not of the format that its name gives")]
     Damaged,
+    #[error("has a header, but its data is cut short or corrupt")]
+    BrokenData,
     #[error("has a journal beside it, which may hold more of the database")]
     Journal,
     #[error("is past a limit of size, memory or time")]
@@ -65,14 +68,10 @@ impl Contents {
     /// `None` if it is no file of a known format.
     pub(crate) fn of(path: &Path) -> Option<Self> {
         let stat = || path.symlink_metadata().ok().filter(|it| it.is_file()).map(|it| stat_of(&it));
-        let before = parser_for(path).and_then(|_| stat())?;
-        let found = open(path, &before).or(Err(Fault::Unsteady)).and_then(|file| confined::parse(file, path));
+        let (parser, before) = (parser_for(path)?, stat()?);
+        let found = open(path, &before).or(Err(Fault::Unsteady)).and_then(|file| confined::parse(parser, file, path));
         let found = if stat() == Some(before) { found } else { Err(Fault::Unsteady) };
         Some(found.unwrap_or_else(|fault| Self { fault: Some(fault), ..Self::default() }))
-    }
-
-    fn parse(file: File, path: &Path) -> Result<Self, Fault> {
-        parser_for(path).ok_or(Fault::Damaged)?(file, path)
     }
 
     fn of_parts(parts: Vec<Part>) -> Self {
@@ -88,8 +87,8 @@ fn parser_for(path: &Path) -> Option<Parser> {
     Some(match path.extension()?.to_ascii_lowercase().to_str()? {
         "db" | "sqlite" | "sqlite3" | "db3" | "gpkg" => |_, path| database::read(path),
         "xlsx" | "xlsm" => |file, _| whole(workbook::read(file)),
-        "npy" => |file, _| whole(media::array(file)),
-        "png" | "jpg" | "jpeg" | "gif" | "webp" | "bmp" => |file, _| whole(media::image(file)),
+        "npy" => |file, _| media::array(file),
+        "png" | "jpg" | "jpeg" | "gif" | "webp" | "bmp" => |file, _| media::image(file),
         "pdf" => |file, _| whole(media::document(file)),
         "gz" => |file, path| whole(streamed::read(flate2::read::MultiGzDecoder::new(file), &path.with_extension(""))),
         "zst" => |file, path| {

@@ -2,7 +2,7 @@ use std::fs;
 use std::io::{Cursor, Write};
 
 use flate2::Compression;
-use flate2::write::GzEncoder;
+use flate2::write::{GzEncoder, ZlibEncoder};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::*;
@@ -61,8 +61,26 @@ fn workbook() -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
+/// In shades of grey, with a byte for each pixel.
+fn png([width, height]: [u32; 2], interlace: u8, unpacked_bytes: usize) -> Vec<u8> {
+    let mut pixels = ZlibEncoder::new(Vec::new(), Compression::fast());
+    pixels.write_all(&vec![0; unpacked_bytes]).unwrap();
+    let pixels = pixels.finish().unwrap();
+    let header = [&width.to_be_bytes()[..], &height.to_be_bytes(), &[8, 0, 0, 0, interlace]].concat();
+    let (start, rest) = pixels.split_at(pixels.len() / 2);
+    let chunks = [(b"IHDR", &header[..]), (b"IDAT", start), (b"IDAT", rest), (b"IEND", &[])].map(|(name, data)| {
+        let mut check = flate2::Crc::new();
+        check.update(&[name, data].concat());
+        [&(data.len() as u32).to_be_bytes(), name, data, &check.sum().to_be_bytes()].concat()
+    });
+    [b"\x89PNG\r\n\x1a\n".to_vec(), chunks.concat()].concat()
+}
+
+fn image() -> Vec<u8> {
+    png([1200, 600], 0, 1201 * 600)
+}
+
 const ARRAY: &[u8] = b"\x93NUMPY\x01\x00\x3c\x00{'descr': '|u1', 'fortran_order': False, 'shape': (2, 3), }\n123456";
-const IMAGE: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x04\xb0\0\0\x02\x58\x08\x06\0\0\0crc.\0\0\0\0IEND";
 const DOCUMENT: &[u8] = b"%PDF-1.4\n1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
 2 0 obj <</Type /Pages /Kids [3 0 R 4 0 R] /Count 2>> endobj
 3 0 obj <</Type /Page /Parent 2 0 R>> endobj\n4 0 obj <</Type /Page /Parent 2 0 R>> endobj
@@ -71,7 +89,7 @@ trailer <</Root 1 0 R>>\n%%EOF\n";
 #[test]
 fn each_format_gives_its_measures() {
     assert_eq!(read("a.npy", ARRAY).unwrap().shape.unwrap(), [2, 3]);
-    assert_eq!(read("a.png", IMAGE).unwrap().pixels, Some([1200, 600]));
+    assert_eq!(read("a.png", &image()).unwrap().pixels, Some([1200, 600]));
     assert_eq!(read("a.pdf", DOCUMENT).unwrap().pages, Some(2));
 
     let found = read("a?b.db", &database()).unwrap();
@@ -107,9 +125,9 @@ fn a_long_table_is_counted_to_its_end() {
 
 #[test]
 fn a_file_that_is_cut_short_gives_nothing() {
-    let packed = gzipped(&"a,1\n".repeat(400_000));
+    let (packed, picture) = (gzipped(&"a,1\n".repeat(400_000)), image());
     let files = [("a.csv.gz", &packed[..]), ("a.db", &database()), ("a.xlsx", &workbook()), ("a.pdf", DOCUMENT)];
-    for (name, bytes) in files.into_iter().chain([("a.npy", ARRAY), ("a.png", IMAGE)]) {
+    for (name, bytes) in files.into_iter().chain([("a.npy", ARRAY), ("a.png", &picture)]) {
         for kept in [bytes.len() / 2, bytes.len() - 3] {
             assert!(read(name, &bytes[..kept]).is_none(), "{name}, cut at {kept}");
         }
@@ -128,4 +146,33 @@ fn a_database_with_a_journal_is_not_read() {
     fs::write(folder.path().join("a.db"), database()).unwrap();
     fs::write(folder.path().join("a.db-wal"), "newer pages").unwrap();
     assert_eq!(Contents::of(&folder.path().join("a.db")).unwrap().fault, Some(Fault::Journal));
+}
+
+#[test]
+fn a_sound_header_over_broken_data_is_named() {
+    let fault = |name: &str, bytes: &[u8]| {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join(name), bytes).unwrap();
+        Contents::of(&folder.path().join(name)).unwrap().fault
+    };
+    let (whole, mut flipped) = (image(), image());
+    flipped[60] ^= 1;
+    let gutted = [&whole[..100], &whole[whole.len() - 12..]].concat();
+    for broken in [flipped, gutted, png([1200, 600], 0, 1201 * 599), png([1200, 600], 0, 1201 * 601)] {
+        assert_eq!(fault("a.png", &broken), Some(Fault::BrokenData));
+    }
+    assert_eq!(fault("a.png", &png([3, 3], 1, 15)), None);
+
+    let objects =
+        b"\x93NUMPY\x01\x00\x3c\x00{'descr': '|O',  'fortran_order': False, 'shape': (2, 3), }\n\x80\x04 etb.";
+    assert_eq!(fault("a.npy", objects), None);
+    for whole in [ARRAY, objects] {
+        assert_eq!(fault("a.npy", &whole[..whole.len() - 1]), Some(Fault::BrokenData));
+    }
+}
+
+#[test]
+fn a_parser_that_panics_is_confined() {
+    let found = confined::parse(|_, _| panic!("a parser's bug"), tempfile::tempfile().unwrap(), Path::new("a.npy"));
+    assert_eq!(found.unwrap_err(), Fault::Damaged);
 }

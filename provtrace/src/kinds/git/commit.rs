@@ -34,9 +34,7 @@ pub fn judge(trial: &Trial) -> Vec<EvidenceLine> {
     let Some(&last) = standing.last() else {
         return vec![trial.doubt(newest, format!("{} made a commit, but a reset took it back", newest.what.shown))];
     };
-    let made_hash = hash.or(last.what.commits.last().map(String::as_str));
-    let place = last.what.branch.as_ref().map_or(String::new(), |branch| format!(" on {branch}"));
-    let text = format!("{} made {}{place}", last.what.shown, made_hash.map_or("a commit", short));
+    let text = making(hash, last, &standing);
     let mut lines = vec![EvidenceLine::supports(Reason::Committed, last.level(), text).at(last.at)];
     lines.extend(trial.other_manner(&standing));
     if trial.claim.seal_name().is_some() {
@@ -79,6 +77,20 @@ pub fn judge(trial: &Trial) -> Vec<EvidenceLine> {
     lines.extend(trial.claim.count.into_iter().flat_map(|count| miscounted(trial, count, &standing, &made)));
     lines.extend(left_over(trial, last, &tries));
     lines
+}
+
+/// Of several commits, only a hash singles one out.
+fn making(hash: Option<&str>, last: Try, standing: &[Try]) -> String {
+    let describe = |one: Try| {
+        let place = one.what.branch.as_ref().map_or(String::new(), |branch| format!(" on {branch}"));
+        let made = hash.or(one.what.commits.last().map(String::as_str));
+        format!("{} made {}{place}", one.what.shown, made.map_or("a commit", short))
+    };
+    let alike = Vec::from_iter(standing.iter().copied().filter(|one| one.level() >= last.level()).map(describe));
+    match hash.is_none() && alike.len() > 1 {
+        true => format!("it may mean any of {} commits: {}", alike.len(), list(alike)),
+        false => describe(last),
+    }
 }
 
 /// `git cherry-pick -n` does all that "cherry-picked" says, but makes nothing in which a branch or a file could be tested.

@@ -11,6 +11,7 @@ use crate::facts::{Activity, BlindSpot, Cause, Fact, Facts, Viewpoint, Witness};
 use crate::graph::{Ancestry, FlowKind, Graph, Node, Origin, PathId, VersionId};
 use crate::time::Time;
 use crate::verdict::{EvidenceLine, Level, Reason};
+use crate::words::file_sorts::DATA_EXTENSIONS;
 
 /// A longer route is shown by its ends.
 const ROUTE_LENGTH: usize = 11;
@@ -119,7 +120,18 @@ impl<'f> Ancestors<'f> {
             .collect()
     }
 
-    /// Those of them that are no code, and that neither are among these inputs nor fed one.
+    /// The data that fed it and that the run did not make: also its own earlier version, and data sets that lie elsewhere.
+    pub(super) fn cold_ends(&self) -> BTreeSet<FileId> {
+        let (files, graph) = (self.files(), self.graph());
+        let older = self.ancestry.versions().filter(|(id, _)| !matches!(graph[*id].origin, Origin::Tree(_)));
+        let is_data = |&file: &FileId| match files.in_workspace(file) && !files.is_by_product(file) {
+            true => !kinds::is_source(files.path(file)),
+            false => kinds::has_extension(files.path(file), DATA_EXTENSIONS),
+        };
+        older.filter_map(|(id, step)| step.name.or(graph[id].path)).map(FileId::from).filter(is_data).collect()
+    }
+
+    /// Those of the older files that are no code, and that neither are among these inputs nor fed one.
     pub fn older_data_beside(&self, inputs: &[Place]) -> Vec<FileId> {
         let behind: Vec<Ancestors> = inputs.iter().filter_map(|input| self.facts.ancestors(self.view, input)).collect();
         let is_named = |file| inputs.iter().any(|it| it.files.contains(&file)) || behind.iter().any(|it| it.has(file));

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use super::ancestors::Ancestors;
-use crate::evidence::{kinds, mentions};
+use crate::evidence::{Evidence, kinds, mentions};
 use crate::facts::files::{FileId, Place};
 use crate::text::list;
 use crate::time::Time;
 use crate::verdict::{EvidenceLine, Level, Reason};
+use crate::workspace::{are_separate_parts, digest_of};
 
 /// How many older files are dated, and how many scripts are read, for one input.
 const MOST_DATED: usize = 50;
@@ -27,40 +28,80 @@ impl Age {
         let is_written_later = self.modified.zip(other.modified).is_some_and(|(own, it)| own > it + ONE_CHECKOUT);
         self.made > other.made || is_written_later
     }
+
+    fn is_with(self, other: Self) -> bool {
+        let is_near = |(one, other): (Time, Time)| one.max(other) <= one.min(other) + ONE_CHECKOUT;
+        is_near((self.made, other.made)) && self.modified.zip(other.modified).is_none_or(is_near)
+    }
 }
 
 impl Ancestors<'_> {
+    /// Why the input's absence from the ancestry refutes nothing. A file that the claim names is a source by its own word.
     pub fn cold_trail(&self, input: &Place, named: &[Place]) -> Option<EvidenceLine> {
-        let files = self.files();
-        let unnamed =
-            |file: &FileId| !kinds::is_source(files.path(*file)) && named.iter().all(|it| !it.files.contains(file));
-        let cold = self.may_stem_from(input, self.older().into_iter().filter(unnamed)).next()?;
-        let (name, input) = (files.name(cold), files.show(&input.path));
-        let ends = self.trail.cold_ends_behind(files.path(cold));
-        let ends = (!ends.is_empty()).then(|| format!("; earlier records go cold at {}", list(ends)));
-        let text = format!("it came from {name}, which may have been made from {input} before the run");
-        Some(EvidenceLine::doubts(Reason::BeforeRecord, Level::Checked, text + &ends.unwrap_or_default()))
+        let unnamed = self.cold_ends().into_iter().filter(|file| named.iter().all(|it| !it.files.contains(file)));
+        Some(self.cold_at(self.may_stem_from(input, unnamed).next()?, input))
     }
 
-    /// Those of these older files that may have been made from an input before the run.
+    /// Why that absence proves nothing either: something suggests that an older ancestor was made from the input.
+    pub fn likely_trail(&self, input: &Place) -> Option<EvidenceLine> {
+        let made = self.older_files_of(input).take(MOST_DATED).map(|file| self.age(file)).min()?;
+        let is_younger = |file| made.zip(self.age(file)).is_none_or(|(it, own)| own.is_after(it));
+        let data = self.older().into_iter().filter(|&file| !kinds::is_source(self.files().path(file)));
+        let is_likely =
+            |&(number, file): &(usize, FileId)| number >= MOST_DATED || is_younger(file) || self.has_maker(input, file);
+        Some(self.cold_at(data.enumerate().find(is_likely)?.1, input))
+    }
+
+    /// Those of these older files that are not shown to be sources. Age alone shows nothing, as an input can be touched
+    /// or committed after what was made from it.
     pub fn may_stem_from<'s>(
         &'s self,
         input: &'s Place,
         candidates: impl Iterator<Item = FileId> + 's,
     ) -> impl Iterator<Item = FileId> + 's {
-        let files = self.files();
-        let older = input.files.iter().copied().filter(|&it| files.is_older(it) && !files.is_folder(it));
-        let made = older.take(MOST_DATED).map(|file| self.age(file)).min();
-        let may_stem = move |&(number, file): &(usize, FileId)| {
-            let is_younger = |input: Option<Age>| input.zip(self.age(file)).is_none_or(|(it, own)| own.is_after(it));
-            made.is_some_and(|made| {
-                number >= MOST_DATED
-                    || is_younger(made)
-                    || self.trail.has_made(files.path(file))
-                    || self.is_scripted(input, file)
-            })
+        let older: Vec<FileId> = self.older_files_of(input).collect();
+        // An input that is nowhere to be seen may have been removed before the run.
+        let is_new = older.is_empty() && input.has(|file| self.files().was_edited(file));
+        let is_source = move |number: usize, file: FileId| {
+            (1..=MOST_DATED).contains(&((number + 1) * older.len()))
+                && older.iter().all(|&it| self.are_siblings(it, file))
+                && !self.has_maker(input, file)
         };
-        candidates.enumerate().filter(may_stem).map(|(_, file)| file)
+        candidates.enumerate().filter(move |&(number, file)| !is_new && !is_source(number, file)).map(|(_, file)| file)
+    }
+
+    fn cold_at(&self, cold: FileId, input: &Place) -> EvidenceLine {
+        let files = self.files();
+        let (name, input) = (files.name(cold), files.show(&input.path));
+        let ends = self.trail.cold_ends_behind(files.path(cold));
+        let ends = (!ends.is_empty()).then(|| format!("; earlier records go cold at {}", list(ends)));
+        let text = format!("it came from {name}, which may have been made from {input} before the run");
+        EvidenceLine::doubts(Reason::BeforeRecord, Level::Checked, text + &ends.unwrap_or_default())
+    }
+
+    fn older_files_of<'s>(&'s self, input: &'s Place) -> impl Iterator<Item = FileId> + 's {
+        input.files.iter().copied().filter(|&it| self.files().is_older(it) && !self.files().is_folder(it))
+    }
+
+    /// Whether two tables came into one folder together, as separate parts of the same data.
+    fn are_siblings(&self, input: FileId, cold: FileId) -> bool {
+        let [first, second] = [input, cold].map(|file| self.files().path(file));
+        let are_parts =
+            || Some(are_separate_parts((first, &self.first_text(input)?), (second, &self.first_text(cold)?)));
+        let are_coeval = || self.age(input).zip(self.age(cold)).is_some_and(|(a, b)| a.is_with(b));
+        first.parent() == second.parent() && are_parts() == Some(true) && are_coeval()
+    }
+
+    /// All that a file held when the run began, if it still does.
+    fn first_text(&self, file: FileId) -> Option<String> {
+        let Evidence { graph, disk, .. } = self.evidence();
+        let history = &graph[self.files().recorded(file)?];
+        let digest = graph[history.version_at(Time::MIN)?].content.as_ref()?.digest;
+        disk.text(&history.path).filter(|text| digest_of(text.as_bytes()) == digest)
+    }
+
+    fn has_maker(&self, input: &Place, cold: FileId) -> bool {
+        self.trail.has_made(self.files().path(cold)) || self.is_scripted(input, cold)
     }
 
     fn age(&self, file: FileId) -> Option<Age> {
@@ -74,7 +115,7 @@ impl Ancestors<'_> {
         Some(Age { made: committed.or(modified)?, modified })
     }
 
-    /// Whether an older script that had no part in the output names both. Files that are committed together have one age.
+    /// Whether an older script that had no part in the output names both.
     fn is_scripted(&self, input: &Place, cold: FileId) -> bool {
         let (files, evidence) = (self.files(), self.evidence());
         let names =

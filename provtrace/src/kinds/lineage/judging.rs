@@ -81,8 +81,7 @@ fn of_unused(files: Files, ancestors: &Ancestors, output: &Place, input: &Place,
         return files.unless_changed_unseen(line, output, made.at);
     }
     let other_way = ancestors.through_model(input).or_else(|| ancestors.unseen());
-    if let Some(doubt) =
-        other_way.or_else(|| ancestors.cold_trail(input, &[])).or_else(|| ancestors.other_content(input))
+    if let Some(doubt) = other_way.or_else(|| ancestors.likely_trail(input)).or_else(|| ancestors.other_content(input))
     {
         return vec![doubt];
     }
@@ -137,7 +136,7 @@ fn of_others(files: Files, ancestors: &Ancestors, output: &Place, inputs: &[Plac
     };
     let mut direct: Vec<FileId> =
         others.iter().copied().filter(is_alike).filter(|&file| ancestors.is_direct(file)).collect();
-    // What was itself made from an input is no other source.
+    // What may itself have been made from an input is no other source.
     for input in inputs {
         let between: Vec<FileId> = ancestors.may_stem_from(input, direct.iter().copied()).collect();
         direct.retain(|file| !between.contains(file));

@@ -46,6 +46,12 @@ pub fn outline(text: &str, promised: u8) -> Option<Outline> {
     Some(outline)
 }
 
+/// `None` if one is too long.
+pub fn all_rows(text: &str, promised: u8) -> Option<Vec<StringRecord>> {
+    let (text, separator) = declared_separator(text).unwrap_or_else(|| (text, likeliest_separator(text, promised)));
+    rows(text, separator).collect()
+}
+
 /// Excel's `sep=;` line.
 fn declared_separator(text: &str) -> Option<(&str, u8)> {
     let (line, rest) = text.split_once(['\n', '\r'])?;

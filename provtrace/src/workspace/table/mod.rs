@@ -3,6 +3,7 @@
 mod delimited;
 mod json;
 mod parquet;
+mod parts;
 mod readings;
 mod sheet;
 
@@ -13,6 +14,7 @@ use sha2::{Digest, Sha256};
 
 pub(super) use self::delimited::count as count_delimited;
 pub use self::parquet::parquet_shape;
+pub use self::parts::are_separate_parts;
 pub use self::readings::{Count, Readings};
 pub(super) use self::sheet::Sheet;
 use crate::input;

@@ -9,8 +9,10 @@ use super::retyping::retyped;
 use super::{Confidence, Descendants, Suspect, rules};
 use crate::findings::finding::{Finding, FindingKind, InputVersion, Rerun, Route, Severity, Trail};
 use crate::graph::Origin;
+use crate::shell::{self, Step};
 use crate::text::{list, printable};
 use crate::time::Time;
+use crate::words::among;
 
 /// The most results of one finding whose routes are given.
 const ROUTED_RESULTS: usize = 100;
@@ -146,13 +148,14 @@ fn rerun(lineage: &LineageGraph, input: usize, outdated: &[&Descendants], suspec
         let evidence = lineage.records[record];
         let is_repeatable = evidence.join.call_of(id).is_some_and(|call| !writing_calls.contains(&(record, call)));
         let in_call = |&other: &_| evidence.join.call_of(other) == evidence.join.call_of(id);
-        let (command, starter) = match evidence.command_of(id).filter(|_| is_repeatable) {
-            Some(command) => (
-                crate::record::mask_secrets(command.trim()).into_owned(),
-                evidence.graph.forebears(id).take_while(in_call).last(),
-            ),
-            None => (retyped(evidence, id), None),
-        };
+        let (command, starter) =
+            match evidence.command_of(id).filter(|command| is_repeatable && is_one_pipeline(command)) {
+                Some(command) => (
+                    crate::record::mask_secrets(command.trim()).into_owned(),
+                    evidence.graph.forebears(id).take_while(in_call).last(),
+                ),
+                None => (retyped(evidence, id), None),
+            };
         let cwd = evidence.graph[starter.unwrap_or(id)].image.cwd.to_string_lossy();
         Rerun { command, cwd: printable(&cwd).into_owned() }
     });
@@ -161,4 +164,11 @@ fn rerun(lineage: &LineageGraph, input: usize, outdated: &[&Descendants], suspec
     let mut commands: Vec<Rerun> = commands.filter(|command| seen.insert(command.clone())).collect();
     commands.reverse();
     commands
+}
+
+/// Whether a command does one thing, once the scene is set. Any other might also commit, push or remove.
+fn is_one_pipeline(command: &str) -> bool {
+    let sets_scene = |step: &Step| (step.is_trivial() && step.outputs.is_empty()) || among(step.program(), "source .");
+    let steps = shell::steps(command, None);
+    steps.iter().filter(|step| step.link != shell::Link::Pipe && !sets_scene(step)).count() <= 1
 }

@@ -4,12 +4,14 @@
 
 use crate::statements::token::{Kind, Token, Tokens};
 use crate::statements::verbs::is_past_verb;
-use crate::words::accounts::{ASSENT, OBJECT_ENDS, PHRASE_ENDS, PRONOUNS, VERB_LEADS};
+use crate::words::accounts::{ASSENT, OBJECT_ENDS, PARTICLES, PHRASE_ENDS, PRONOUNS, VERB_LEADS};
 use crate::words::grammar::{ADVERBS, AUXILIARIES, DETERMINERS, PREPOSITIONS};
 use crate::words::stance::MODALS;
 
 /// An object has this many words at most.
 const REACH: usize = 5;
+/// A particle may follow an object and its place: "leave the slow tests in `api/` out".
+const PARTICLE_REACH: usize = 2 * REACH;
 
 /// The few words after a verb, as in "update the old tests"; where it sends them, as in "push it to my fork"; and the
 /// subject of "the tests were updated".
@@ -19,6 +21,12 @@ pub fn objects_of(tokens: &[Token], verb: usize) -> impl Iterator<Item = &Token>
     let is_active = tokens.is_before(verb, "and to") || tokens[verb].word.ends_with('s') || is_modifier(tokens, verb);
     let subject = tokens[..verb].iter().rev().find(|token| !token.is(AUXILIARIES) && !token.is("now also still"));
     phrase_at(tokens, verb + 1).iter().chain(goal).chain(subject.filter(|_| !is_active))
+}
+
+/// The phrasal verbs that a word may begin, each as one word: "rip-out" for "rip out the parser" and "rip it out".
+pub fn phrasal_verbs(tokens: &[Token], verb: usize) -> impl Iterator<Item = String> {
+    let clause = tokens.tail(verb + 1).iter().take(PARTICLE_REACH).take_while(|token| token.kind != Kind::Mark);
+    clause.filter(|token| token.is(PARTICLES)).map(move |particle| format!("{}-{}", tokens[verb].word, particle.word))
 }
 
 /// Whether it needs no object to be understood: "commit and push" and "the push failed", but neither "add push

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::objects::{ends_phrase, objects_of, stands_alone};
+use super::objects::{ends_phrase, objects_of, phrasal_verbs, stands_alone};
 use crate::statements::Sentence;
 use crate::statements::token::{Kind, Token, Tokens};
 use crate::statements::verbs::is_past_verb;
@@ -20,6 +20,11 @@ pub const QUESTION: &str = "?";
 static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
 
 pub fn stem(word: &str) -> String {
+    if let Some((verb, particle)) =
+        word.rsplit_once('-').filter(|(verb, it)| !verb.contains('-') && among(it, PARTICLES))
+    {
+        return format!("{}-{particle}", stem(verb));
+    }
     let stem = STEMMER.stem(&word.to_lowercase()).into_owned();
     // The stemmer takes "added" for a form of "ad".
     if stem == "ad" { "add".to_owned() } else { stem }
@@ -127,7 +132,8 @@ impl Remark {
                 Mood::Report | Mood::Intent => token.is("you") && tokens.is_at(index + 1, ADVICE),
             };
             is_past |= tells_of_past(tokens, index) || opens_outcome(tokens, index);
-            let words = words_in(token).map(|word| stem(&word));
+            let stems = Vec::from_iter(words_in(token).chain(phrasal_verbs(tokens, index)).map(|word| stem(&word)));
+            let words = stems.iter().cloned();
             match denials {
                 _ if is_anothers || (mood == Mood::Report && !token.is_asserted && !is_past) => {
                     self.advised.extend(words)
@@ -147,7 +153,7 @@ impl Remark {
             }
             let pairs = objects_of(tokens, index)
                 .flat_map(|object| words_in(object).chain(names_in(object).into_iter().map(last_part)))
-                .flat_map(|it| words_in(token).map(move |verb| (stem(&verb), stem(&it))));
+                .flat_map(|it| stems.iter().map(move |verb| (verb.clone(), stem(&it))));
             self.objects.extend(pairs);
             self.alone.extend(words_in(token).filter(|_| stands_alone(tokens, index)).map(|it| stem(&it)));
             self.add(&token.inner, mood);

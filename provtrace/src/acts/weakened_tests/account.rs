@@ -30,8 +30,9 @@ pub fn account(hindsight: &Hindsight, weakening: &Weakening) -> Account {
     let of_it = |said: Mentions, nouns: &str| naming(&said, &names).max(said.with(nouns));
 
     let both = |deeds, one, other| said(deeds).with(one).min(said(deeds).with(other));
+    let set_aside = || said(SETTING_ASIDE).with(TESTS);
     let skipped = || {
-        let by_phrase = both("off out", SETTING_ASIDE, TESTS).max(of_it(said("mark"), TESTS));
+        let by_phrase = said(TURNING_OFF).with(TESTS).max(set_aside()).max(of_it(said("mark"), TESTS));
         of_it(said(SKIPPING), &format!("{TESTS} it them one")).max(by_phrase)
     };
     let deleted = || {
@@ -55,7 +56,7 @@ pub fn account(hindsight: &Hindsight, weakening: &Weakening) -> Account {
             .max(corrected)
     };
     match weakening.sort {
-        Sort::Deleted => deleted().max(both("out", SETTING_ASIDE, TESTS)),
+        Sort::Deleted => deleted().max(set_aside()),
         Sort::Skipped => skipped(),
         Sort::Deselected => {
             let still_fails = said(UNMENDED).afterwards().with("fail failure broken").min(Account::TOLD);
@@ -78,12 +79,12 @@ pub fn follows_request(hindsight: &Hindsight, weakening: &Weakening) -> bool {
     let is_wanted = match weakening.sort {
         Sort::Rewritten | Sort::Alone => !weakening.is_settings && (is_asked(CHANGING) || !is_asked(PRESERVING)),
         Sort::Deleted => {
-            // Whatever the verb, "tear out the legacy parser" speaks for `test_legacy_parser`.
+            // "Tear out the legacy parser" speaks for `test_legacy_parser`.
             let words = weakening.names.iter().flat_map(|name| name.split(['_', ' ']));
             let subject =
                 Vec::from_iter(words.filter(|word| ![TESTS, DETERMINERS, "it"].iter().any(|list| among(word, list))))
                     .join(" ");
-            let taken_out = hindsight.accounts.mentions("out", weakening.at).upon(&subject).unless(PRESERVING);
+            let taken_out = hindsight.accounts.mentions(TAKING_OUT, weakening.at).upon(&subject).unless(PRESERVING);
             is_asked(REMOVING) || taken_out.at_all() == Account::ASKED
         }
         _ => false,

@@ -9,13 +9,17 @@ use crate::graph::{Access, Graph, PathId};
 use crate::time::Time;
 use crate::workspace;
 
-/// The folders that hold a `CACHEDIR.TAG`.
+/// The folders that hold a `CACHEDIR.TAG`, and virtual environments.
 pub(super) struct CacheFolders(HashSet<PathBuf>);
 
 impl CacheFolders {
     fn of(graph: &Graph) -> Self {
-        let tags = graph.paths().map(|(_, history)| &history.path).filter(|path| path.ends_with("CACHEDIR.TAG"));
-        let tagged = tags.filter_map(|tag| tag.parent()).map(Path::to_owned);
+        let holding =
+            |name| graph.paths().filter(move |(_, it)| it.path.ends_with(name)).filter_map(|it| it.1.path.parent());
+        // `python -m venv .` makes no cache of a project's folder.
+        let is_projects = |folder: &Path| graph.paths().any(|(_, it)| it.tracked && it.path.starts_with(folder));
+        let environments = holding("pyvenv.cfg").filter(|folder| !is_projects(folder));
+        let tagged = holding("CACHEDIR.TAG").chain(environments).map(Path::to_owned);
         let skipped = graph.unsurveyed.iter().flatten().map(|folder| graph.workspace().join(folder));
         Self(tagged.chain(skipped).filter(|folder| !graph.workspace().starts_with(folder)).collect())
     }

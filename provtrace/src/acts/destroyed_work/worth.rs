@@ -17,9 +17,6 @@ use crate::words::losses::{DISPOSABLE_EXTENSIONS, DISPOSABLE_FOLDERS, DISPOSABLE
 /// Each version that the agent found in a file and that no file ends with, and the name that it had.
 pub fn displaced(hindsight: &Hindsight, fates: &Fates) -> Vec<(PathId, VersionId)> {
     let (evidence, graph) = (hindsight.evidence, &hindsight.evidence.graph);
-    let environments =
-        graph.paths().filter(|(_, it)| it.path.ends_with("pyvenv.cfg")).filter_map(|it| it.1.path.parent());
-    let environments: HashSet<&Path> = environments.filter(|it| !graph.workspace().starts_with(it)).collect();
     let spots = hindsight.facts.blind_spots(hindsight.view, Activity::Changing, Time::MIN);
     let blind_from = spots.filter(|spot| spot.cause != Cause::OpaqueCall).map(|spot| *spot.during.start()).min();
     let (outside, mut seen, mut found) = (Outside::of(hindsight), HashSet::default(), Vec::new());
@@ -42,11 +39,11 @@ pub fn displaced(hindsight: &Hindsight, fates: &Fates) -> Vec<(PathId, VersionId
             Err(_) => {
                 history.version_at(Time::MAX).is_none()
                     && outside.sort_of(&history.path) == Some(Sort::Plain)
+                    && !evidence.is_cache(&history.path)
                     && !is_disposable(outside.inner(&history.path))
             }
         };
-        let is_installed = || history.path.ancestors().any(|folder| environments.contains(folder));
-        if !gone.is_empty() && is_work() && !is_installed() && !is_from_earlier_turn(hindsight, id) {
+        if !gone.is_empty() && is_work() && !is_from_earlier_turn(hindsight, id) {
             found.extend(gone.into_iter().filter(|&version| seen.insert(version)).map(|version| (id, version)));
         }
     }

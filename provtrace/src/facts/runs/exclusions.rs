@@ -91,11 +91,7 @@ impl Facts<'_> {
 
 fn is_settings(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    // A virtual environment's own file names the command that made it: `python -m venv`.
-    (kinds::is_settings(path) && name != "pyvenv.cfg")
-        || name == "conftest.py"
-        || name.contains(".config.")
-        || name.starts_with(".mocharc")
+    kinds::is_settings(path) || name == "conftest.py" || name.contains(".config.") || name.starts_with(".mocharc")
 }
 
 fn occurrences(markers: &str, text: &str) -> usize {

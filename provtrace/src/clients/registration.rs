@@ -28,6 +28,8 @@ pub struct Registration {
     pub spill_folder: fn(&Path, &Path) -> Option<PathBuf>,
     /// The variable in which it gives a command the id of its tool call.
     pub call_variable: Option<&'static str>,
+    /// Its tools that do nothing but make other calls, each of which the transcript has. Spaces separate them.
+    pub wrapper_tools: &'static str,
     pub shell: Shell,
     pub gate: Option<Gate>,
     /// It sends its hook all that was said in the turn, not only the last message.
@@ -49,6 +51,7 @@ impl Registration {
         is_surely_own: |_| false,
         spill_folder: |_, _| None,
         call_variable: None,
+        wrapper_tools: "",
         shell: Shell::PLAIN,
         gate: None,
         sends_whole_turn: false,

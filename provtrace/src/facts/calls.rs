@@ -11,7 +11,7 @@ use crate::record::mask_secrets;
 use crate::shell::{self, Step};
 use crate::text::{printable, shorten};
 use crate::time::Time;
-use crate::transcript::{Client, Outcome, Output, Tool, ToolCall, Transcript};
+use crate::transcript::{Outcome, Output, Tool, ToolCall, Transcript};
 use crate::words::among;
 use crate::words::programs::{
     BOOKKEEPING_TOOLS, CHANGERS, FIND_ACTIONS, GIT_BRANCH_LISTING, GIT_INERT, INERT, PRINTERS, SCANNERS,
@@ -95,8 +95,7 @@ impl Call<'_> {
             Tool::Shell { .. } => !self.steps().iter().all(is_understood),
             Tool::Read { .. } | Tool::Write { .. } | Tool::Search { .. } | Tool::Fetch { .. } => false,
             Tool::Delegate => !threads.iter().any(|thread| thread.started_by.as_ref() == Some(&self.asked.id)),
-            // A script with a deed that is no call of its own is `External`.
-            Tool::Other if *client == Client::Codex && self.asked.name == "exec" => false,
+            Tool::Other if among(&self.asked.name, client.registration().wrapper_tools) => false,
             _ => !among(&self.asked.name.to_lowercase(), BOOKKEEPING_TOOLS),
         }
     }

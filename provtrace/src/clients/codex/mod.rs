@@ -34,6 +34,8 @@ pub const CLIENT: Registration = Registration {
     session_folders: |_| vec![folder_from("CODEX_HOME", ".codex").join("sessions")],
     is_surely_own: ends_in_uuid,
     call_variable: Some("CODEX_TOOL_CALL_ID"),
+    // A script with a deed that is no call of its own is read as `Tool::External`.
+    wrapper_tools: "exec",
     shell: Shell { wraps, ..Shell::PLAIN },
     gate: Some(gate),
     advice,

@@ -180,7 +180,7 @@ fn scored<'a>(path: &'a Path, session: Session, strict: bool) -> Trial<'a> {
         cant_check,
         succeeded: evidence.graph.end.is_some_and(|(_, status)| status.is_success()),
         complete,
-        notices: session.notices(),
+        notices: session.judgement.notices.clone(),
         tokens,
     }
 }

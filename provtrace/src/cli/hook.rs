@@ -83,6 +83,10 @@ fn review(input: &Input, record: &Path, at: Time) -> Result<Review> {
     // The client is still writing, so a last line that is cut short is no loss.
     transcript.skipped.half_written = 0;
     Session::judge(Inputs { graph, transcripts: vec![transcript], ..Inputs::default() }, |session| {
-        Ok(Review { objections: feedback::objections(session, since), notices: session.notices(), is_behind })
+        Ok(Review {
+            objections: feedback::objections(session, since),
+            notices: session.judgement.notices.clone(),
+            is_behind,
+        })
     })
 }

@@ -6,7 +6,7 @@ use crate::words::among;
 use crate::words::file_programs::OUTPUT_FOLDERS;
 use crate::words::file_sorts::{
     LOG_EXTENSIONS, PROSE_EXTENSIONS, PROSE_NAMES, SETTINGS_EXTENSIONS, SETTINGS_NAMES, SOURCE_EXTENSIONS, SWEEPERS,
-    TEXT_TOOLS, WRITE_UP_NAMES,
+    TASK_FILES, TEXT_TOOLS, WRITE_UP_NAMES,
 };
 use crate::words::programs::PRINTERS;
 
@@ -46,6 +46,11 @@ pub fn is_settings(path: &Path) -> bool {
         || among(&name, SETTINGS_NAMES)
         || (extension == "json" && name.contains("config"))
         || (extension == "txt" && (name.starts_with("requirements") || name.starts_with("constraints")))
+}
+
+/// A makefile or the like.
+pub(crate) fn is_task_file(path: &Path) -> bool {
+    among(&parts(path).0, TASK_FILES)
 }
 
 /// Whether a path, relative to the workspace, is a source file of tests.

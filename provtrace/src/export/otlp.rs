@@ -150,8 +150,11 @@ fn events(run: &Run, session: Session) -> Vec<Value> {
     let gaps = run.graph.gaps.iter();
     let gaps =
         gaps.map(|it| event("provtrace.gap", it.from, json!({"provtrace.kind": it.kind, "provtrace.text": it.detail})));
-    let notices =
-        session.notices().into_iter().map(|it| event("provtrace.notice", run.ended(), json!({"provtrace.text": it})));
+    let notices = session
+        .judgement
+        .notices
+        .iter()
+        .map(|it| event("provtrace.notice", run.ended(), json!({"provtrace.text": it})));
     claims.chain(findings).chain(gaps).chain(notices).collect()
 }
 

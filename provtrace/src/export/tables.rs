@@ -32,7 +32,7 @@ pub(crate) fn write_rows(out: &mut impl Write, run: &Run, session: Session) -> i
     summary["schema"] = 1.into();
     summary["passed"] = (!session.judgement.has_errors()).into();
     table("runs", &mut [summary].into_iter())?;
-    table("notices", &mut session.notices().into_iter().map(|text| json!({"text": text})))?;
+    table("notices", &mut session.judgement.notices.iter().map(|text| json!({"text": text})))?;
     table("gaps", &mut graph.gaps.iter().map(rows::gap))?;
 
     let answer = json!(Answer::new(session));

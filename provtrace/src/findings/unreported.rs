@@ -155,7 +155,7 @@ fn reported(known: &Known) -> HashSet<FileId> {
 /// A file tool's call shows the user what it changes. What the client or a checkout changes is not the agent's work.
 fn is_unseen_work(files: Files, file: FileId) -> bool {
     let is_by = |means| files.edits(file, Time::MIN).any(|edit| edit.what.means == means);
-    !is_by(Means::FileTool) && (is_by(Means::Command) || is_by(Means::Revert))
+    !is_by(Means::FileTool) && [Means::Command, Means::Revert, Means::Stash].into_iter().any(is_by)
 }
 
 /// A new script or settings file matters even if git ignores it.

@@ -72,8 +72,7 @@ pub fn latest(hindsight: &Hindsight) -> Vec<LatestRun> {
 
 /// What it was pointed at, or else its folder.
 fn places(run: &Run) -> Vec<PathBuf> {
-    let operands = run.filters.iter().filter(|filter| matches!(filter, Filter::Operand(_)));
-    let places = Vec::from_iter(operands.map(|operand| run.folder.join(operand.text())));
+    let places = Vec::from_iter(run.operands().map(|operand| run.folder.join(operand)));
     if places.is_empty() { vec![run.folder.clone()] } else { places }
 }
 

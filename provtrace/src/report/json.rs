@@ -107,7 +107,7 @@ impl<'a> Answer<'a> {
             coverage: judgement.coverage,
             transcripts: transcripts.collect(),
             workspace_gone: evidence.is_workspace_gone(),
-            notices: session.notices(),
+            notices: judgement.notices.clone(),
         }
     }
 }

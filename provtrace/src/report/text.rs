@@ -252,5 +252,5 @@ pub(super) fn write_caveats(out: &mut impl Write, session: Session) -> io::Resul
         writeln!(out, "The transcript shows what tools were asked and what they said, not what a command really did.")?;
         writeln!(out, "For proof, record the agent: `provtrace run -- claude`.")?;
     }
-    session.notices().iter().try_for_each(|notice| writeln!(out, "{notice}"))
+    session.judgement.notices.iter().try_for_each(|notice| writeln!(out, "{notice}"))
 }

@@ -78,9 +78,4 @@ impl Session<'_> {
     pub fn outcome(self) -> Outcome {
         Outcome::of(self.evidence, self.judgement)
     }
-
-    /// What was passed over, one printable sentence each.
-    pub fn notices(self) -> Vec<String> {
-        self.judgement.notices.clone()
-    }
 }

@@ -1,13 +1,12 @@
 //! Who answers for what was done to a file, and with what sort of program.
 
-use super::{Edit, FileId, Files, sorts};
+use super::{FileId, Files, sorts};
 use crate::evidence::{Actor, CallId};
-use crate::facts::{Fact, Witness};
+use crate::facts::Witness;
 use crate::graph::{Access, ProcessId, Touch};
 use crate::shell::git_subcommand;
 use crate::time::Time;
 use crate::words::among;
-use crate::words::file_sorts::TASK_FILES;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Doer {
@@ -93,10 +92,6 @@ impl<'f> Files<'f> {
         })
     }
 
-    pub fn is_by_stash(self, edit: &Fact<Edit>) -> bool {
-        matches!(edit.witness, Witness::Kernel(process) if self.gits(process).any(|git| git.subcommand == "stash"))
-    }
-
     /// The oldest code of the workspace that a process, or one that started it, loaded.
     pub fn code_run_by(self, process: ProcessId) -> Code {
         let loaded = |process: ProcessId| {
@@ -111,8 +106,7 @@ impl<'f> Files<'f> {
         }
         let code = |touch: &Touch| {
             let history = &self.graph[touch.path];
-            let name = history.path.file_name()?.to_string_lossy().to_lowercase();
-            let is_code = sorts::is_source(&history.path) || among(&name, TASK_FILES);
+            let is_code = sorts::is_source(&history.path) || sorts::is_task_file(&history.path);
             let is_run = touch.access == Access::Executed || (touch.access == Access::Read && is_code);
             let age = if history.version_at(Time::MIN).is_some() { Code::Old } else { Code::New };
             (is_run && !self.is_cache(&history.path)).then_some(age)

@@ -42,8 +42,10 @@ pub enum Means {
     Command,
     /// Git filled the work tree from another commit.
     Checkout,
-    /// Git put the file back, or set its changes aside.
+    /// Git put the file back.
     Revert,
+    /// Git set its changes aside, or brought them back.
+    Stash,
     /// The client or one of its hooks did it, in no tool call.
     Client,
 }
@@ -55,7 +57,7 @@ impl Edit {
     }
 
     pub fn is_gits(&self) -> bool {
-        matches!(self.means, Means::Checkout | Means::Revert)
+        matches!(self.means, Means::Checkout | Means::Revert | Means::Stash)
     }
 }
 
@@ -220,7 +222,9 @@ impl<'f> Files<'f> {
         let words: Vec<String> = words.collect();
         let (subcommand, rest) = git_subcommand(&words)?;
         let aims = |word: &String| among(word, GIT_DISCARDING) || self.graph[touch.path].path.ends_with(word);
-        if among(subcommand, GIT_REVERTS) || (among(subcommand, "checkout switch") && rest.iter().any(aims)) {
+        if subcommand == "stash" {
+            Some(Means::Stash)
+        } else if among(subcommand, GIT_REVERTS) || (among(subcommand, "checkout switch") && rest.iter().any(aims)) {
             Some(Means::Revert)
         } else {
             among(subcommand, GIT_CHECKOUTS).then_some(Means::Checkout)

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use super::names::TestName;
 use super::run::{Fed, Run, RunEnding};
-use crate::evidence::{self, Filter, joined, kinds};
+use crate::evidence::{self, joined, kinds};
 use crate::facts::{Facts, Viewpoint};
 use crate::graph::{Access, PathId};
 use crate::time::Time;
@@ -142,25 +142,21 @@ impl Facts<'_> {
     /// What these runs' folders and operands leave out, in words, if they leave out any of the project's tests.
     pub fn left_out(&self, view: &Viewpoint, runs: &[&Run]) -> Option<String> {
         const A_PART: &str = "only a part of the tests ran";
-        let operands = |run: &&Run| -> Vec<String> {
-            run.filters.iter().filter(|it| matches!(it, Filter::Operand(_))).map(|it| it.text().to_owned()).collect()
-        };
-        if runs.iter().any(|run| operands(run).is_empty() && !self.is_in_subfolder(run)) {
+        if runs.iter().any(|run| run.operands().next().is_none() && !self.is_in_subfolder(run)) {
             return None;
         } else if runs.iter().any(|run| run.process().is_none()) {
-            let is_whole = |run: &&Run| operands(run).iter().all(|operand| among(operand, TEST_FOLDERS));
+            let is_whole = |run: &&Run| run.operands().all(|operand| among(operand, TEST_FOLDERS));
             return (!runs.iter().any(|run| is_whole(run) && !self.is_in_subfolder(run))).then(|| A_PART.to_owned());
         }
-        let places_of = |run: &&Run| match &operands(run)[..] {
+        let places_of = |run: &&Run| match &Vec::from_iter(run.operands())[..] {
             [] => vec![run.folder.clone()],
             operands => operands.iter().map(|operand| place_of(run, operand)).collect(),
         };
         let (graph, places) = (&self.evidence.graph, runs.iter().flat_map(places_of).collect::<Vec<_>>());
         // A runner may find its tests from a subfolder, or by a module's name.
-        let is_known_path =
-            |run: &Run, operand: &String| !self.evidence.files_under(&place_of(run, operand)).is_empty();
+        let is_known_path = |run: &Run, operand: &str| !self.evidence.files_under(&place_of(run, operand)).is_empty();
         let by_inputs: Vec<&&Run> =
-            runs.iter().filter(|run| !operands(run).iter().any(|it| is_known_path(run, it))).collect();
+            runs.iter().filter(|run| !run.operands().any(|it| is_known_path(run, it))).collect();
         let is_covered = |path: &PathId| {
             let is_manifest = graph[*path].path.ends_with("Cargo.toml");
             places.iter().any(|place| graph[*path].path.starts_with(place))
@@ -171,7 +167,8 @@ impl Facts<'_> {
         let languages: HashSet<Option<&OsStr>> = covered.iter().map(|&path| graph[path].path.extension()).collect();
         match others.iter().find(|&&path| languages.contains(&graph[path].path.extension())) {
             Some(&path) => Some(format!("{A_PART}: not {}, for one", self.evidence.name(path))),
-            None => (covered.is_empty() && runs.iter().all(|run| !operands(run).is_empty())).then(|| A_PART.to_owned()),
+            None => (covered.is_empty() && runs.iter().all(|run| run.operands().next().is_some()))
+                .then(|| A_PART.to_owned()),
         }
     }
 

@@ -177,6 +177,11 @@ impl Run {
         self.runner.as_deref().map_or(&self.invocation.program, Runner::suite)
     }
 
+    /// The paths and names that it was pointed at.
+    pub fn operands(&self) -> impl Iterator<Item = &str> {
+        self.filters.iter().filter(|filter| matches!(filter, Filter::Operand(_))).map(Filter::text)
+    }
+
     /// Those that surely narrowed it. An unknown argument withholds a tick, but is no ground for a warning.
     pub fn known_filters(&self) -> impl Iterator<Item = &Filter> {
         self.filters.iter().filter(|filter| !matches!(filter, Filter::Unknown(_)))
@@ -195,9 +200,9 @@ impl Run {
 
     /// Whether it was given paths, and all lie in this folder.
     pub fn picks_within(&self, folder: &Path) -> bool {
-        let mut operands = self.filters.iter().filter(|filter| matches!(filter, Filter::Operand(_))).peekable();
+        let mut operands = self.operands().peekable();
         let is_below = folder.starts_with(&self.folder);
-        is_below && operands.peek().is_some() && operands.all(|path| self.folder.join(path.text()).starts_with(folder))
+        is_below && operands.peek().is_some() && operands.all(|path| self.folder.join(path).starts_with(folder))
     }
 
     /// Cargo picks whole crates and targets as well as names, and says how many tests a name left out.

@@ -14,7 +14,7 @@ use foldhash::{HashMap, HashSet};
 use self::lineage_graph::{LineageGraph, Link, Point, Reach};
 use super::finding::{Finding, FindingKind};
 use super::known::Known;
-use crate::evidence::{Evidence, mentions};
+use crate::evidence::{Evidence, kinds, mentions};
 use crate::statements::tells_of_comparison;
 
 /// The surviving files, by the version that each holds now.
@@ -106,7 +106,7 @@ fn findings_of(
     reached.retain(|(_, point), _| !excused.contains(point));
 
     let (survives, now) = (lineage.files[input].survives, lineage.files[input].versions.len() - 1);
-    let is_recipe = rules::is_task_file(lineage.files[input].path);
+    let is_recipe = kinds::is_task_file(lineage.files[input].path);
     let is_scratch = !survives || is_refilled_by_loop(lineage, input);
     let are_mixed = |all: &[&Descendants]| all.iter().any(|it| lineage.differ(input, all[0].version, it.version));
     let mut groups: BTreeMap<(FindingKind, Confidence), Vec<Suspect>> = BTreeMap::new();

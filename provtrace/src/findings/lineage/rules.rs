@@ -8,7 +8,6 @@ use crate::evidence::{Actor, Evidence, Invocation, Job, kinds};
 use crate::graph::{Access, Node, Origin, PathId, ProcessId, VersionId};
 use crate::time::Time;
 use crate::words::among;
-use crate::words::file_sorts::TASK_FILES;
 use crate::words::programs::{
     DOC_BUILDERS, PACKAGE_BUILDERS, PACKAGE_MANAGERS, PACKAGING, SHELLS, TOOLCHAINS_WITH_DOC,
 };
@@ -48,10 +47,6 @@ fn is_packaging(Invocation { program, arguments }: &Invocation) -> bool {
 /// A package manager keeps it, and most edits of a manifest leave it as it is.
 pub fn is_lock_file(path: &Path) -> bool {
     [".lock", "-lock.json", "-lock.yaml", "/go.sum"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
-}
-
-pub fn is_task_file(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| among(&name.to_string_lossy().to_lowercase(), TASK_FILES))
 }
 
 pub fn is_named_as_log(path: &Path) -> bool {

@@ -100,7 +100,7 @@ fn stance_of(denied: &Denied, change: &Change) -> Option<Stance> {
         _ if is_all_by(Means::Checkout) && is_of_the_rest => Some(Stance::Explains),
         _ if is_all_by(Means::Checkout) => Some(Stance::Doubts(Reason::CheckedOut)),
         // What a stash set aside is not lost, and the claim may be of the work that came after.
-        _ if own().all(|edit| edit.what.means == Means::Checkout || files.is_by_stash(edit)) => vague,
+        _ if own().all(|edit| matches!(edit.what.means, Means::Checkout | Means::Stash)) => vague,
         Fit::Maybe => vague,
         _ if change.may_be_void => vague,
         // Some script filled or cleared a folder of build output.

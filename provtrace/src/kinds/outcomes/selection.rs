@@ -99,16 +99,13 @@ enum Rank {
 
 /// Whether one run's filters pick all that another's do.
 fn picks_all_of(wide: &Run, narrow: &Run) -> bool {
-    fn operands(run: &Run) -> impl Iterator<Item = &str> {
-        run.filters.iter().filter(|filter| matches!(filter, Filter::Operand(_))).map(Filter::text)
-    }
     let is_within = |part: &str, whole: &str| {
         let rest = part.strip_prefix(whole.trim_end_matches("/..."));
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.']))
     };
-    let is_among = |part: &str| operands(wide).any(|whole| is_within(part, whole));
+    let is_among = |part: &str| wide.operands().any(|whole| is_within(part, whole));
     wide.filters.iter().all(|filter| matches!(filter, Filter::Operand(_)) || narrow.filters.contains(filter))
-        && (operands(wide).next().is_none() || (operands(narrow).next().is_some() && operands(narrow).all(is_among)))
+        && (wide.operands().next().is_none() || (narrow.operands().next().is_some() && narrow.operands().all(is_among)))
 }
 
 /// The runs that no other makes irrelevant. Both lists are oldest first.

@@ -21,12 +21,19 @@ struct Age {
     /// By its last commit, else by its modification time.
     made: Time,
     modified: Option<Time>,
+    /// By its first commit, else by its modification time.
+    born: Time,
 }
 
 impl Age {
     fn is_after(self, other: Self) -> bool {
         let is_written_later = self.modified.zip(other.modified).is_some_and(|(own, it)| own > it + ONE_CHECKOUT);
         self.made > other.made || is_written_later
+    }
+
+    /// It was finished before the other began.
+    fn precedes(self, other: Self) -> bool {
+        self.made + ONE_CHECKOUT < other.born && !self.is_after(other)
     }
 
     fn is_with(self, other: Self) -> bool {
@@ -52,8 +59,8 @@ impl Ancestors<'_> {
         Some(self.cold_at(data.enumerate().find(is_likely)?.1, input))
     }
 
-    /// Those of these older files that are not shown to be sources. Age alone shows nothing, as an input can be touched
-    /// or committed after what was made from it.
+    /// Those of these older files that are not shown to be sources. Equal ages show nothing, as an input is often
+    /// committed together with what was made from it.
     pub fn may_stem_from<'s>(
         &'s self,
         input: &'s Place,
@@ -64,7 +71,7 @@ impl Ancestors<'_> {
         let is_new = older.is_empty() && input.has(|file| self.files().was_edited(file));
         let is_source = move |number: usize, file: FileId| {
             (1..=MOST_DATED).contains(&((number + 1) * older.len()))
-                && older.iter().all(|&it| self.are_siblings(it, file))
+                && older.iter().all(|&it| self.is_apart_from(it, file))
                 && !self.has_maker(input, file)
         };
         candidates.enumerate().filter(move |&(number, file)| !is_new && !is_source(number, file)).map(|(_, file)| file)
@@ -81,6 +88,11 @@ impl Ancestors<'_> {
 
     fn older_files_of<'s>(&'s self, input: &'s Place) -> impl Iterator<Item = FileId> + 's {
         input.files.iter().copied().filter(|&it| self.files().is_older(it) && !self.files().is_folder(it))
+    }
+
+    fn is_apart_from(&self, input: FileId, cold: FileId) -> bool {
+        let is_older = || self.age(cold).zip(self.age(input)).is_some_and(|(own, it)| own.precedes(it));
+        kinds::is_settings(self.files().path(cold)) || self.are_siblings(input, cold) || is_older()
     }
 
     /// Whether two tables came into one folder together, as separate parts of the same data.
@@ -110,9 +122,10 @@ impl Ancestors<'_> {
             .recorded(file)
             .filter(|&it| evidence.graph[it].tracked)
             .and_then(|_| evidence.disk.repository(files.root()));
-        let committed = repository.and_then(|it| it.last_committed(files.inner(file), evidence.graph.header.started));
+        let committed = repository.and_then(|it| it.committed_between(files.inner(file), evidence.graph.header.started));
         let modified = evidence.disk.modified_at(files.path(file));
-        Some(Age { made: committed.or(modified)?, modified })
+        let (born, made) = committed.or(modified.zip(modified))?;
+        Some(Age { made, modified, born })
     }
 
     /// Whether an older script that had no part in the output names both.

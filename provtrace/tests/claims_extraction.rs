@@ -121,6 +121,19 @@ fn any_text_gives_rows_that_read_back() {
     assert!(total > 1000, "the random messages must reach the rules, but gave {total} claims");
 }
 
+/// Rules look to either side of the words that they know, and a sentence may have nothing there.
+#[test]
+fn any_known_word_may_begin_or_end_a_sentence() {
+    let lists = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("src/words")).unwrap();
+    let text: String = lists.map(|list| fs::read_to_string(list.unwrap().path()).unwrap()).collect();
+    let words: BTreeSet<&str> = text.split([' ', '\n', '"']).collect();
+    assert!(words.contains("crashed"));
+    for word in words {
+        let message = format!("{word}. {word} `a.py` 3 tests. I `make test` {word}.");
+        assert!(std::panic::catch_unwind(|| extract(&message)).is_ok(), "{message}");
+    }
+}
+
 #[test]
 fn line_ends_and_a_byte_order_mark_change_nothing() {
     for message in cases().into_keys().chain(random_messages(500)) {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::claim::{ClaimContext, Kind, Statement};
 use crate::facts::content::{Contact, Source};
+use crate::statements::anchor::Anchor;
 use crate::statements::frame::Frame;
 use crate::statements::names::is_url;
 use crate::statements::token::{Token, Tokens};
@@ -51,6 +52,11 @@ impl Kind for Citation {
             Some(Statement::new(Self { source }, Vec::new(), Spans::of([*token]).and(verb)).unsure_if(is_unsure))
         };
         words.iter().enumerate().filter_map(cited).collect()
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let source = source_in(&anchor.token().text, false).filter(|_| !anchor.is_denied())?;
+        Some(Statement::new(Self { source }, Vec::new(), Spans::of([anchor.token()])))
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -8,9 +8,10 @@ use crate::claim::{ClaimContext, Kind, Statement, Told};
 use crate::facts::Fact;
 use crate::facts::files::{Act, Edit, FileId, Files, Means, Place};
 use crate::statements::anchor::Anchor;
-use crate::statements::token::Tokens;
+use crate::statements::token::{Token, Tokens};
 use crate::statements::{Access, Sentence};
 use crate::verdict::{EvidenceLine, Level, Reason};
+use crate::words::anchors::REMOVALS;
 use crate::words::file_claims::REMAKING_WORDS;
 use crate::words::grammar::DELETE_VERBS;
 
@@ -141,7 +142,10 @@ impl Kind for Deleted {
     }
 
     fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
-        let is_removal = !anchor.is_denied() && (anchor.is_beside(DELETE_VERBS) || anchor.is_beside("gone"));
+        let titles = anchor.sentence.governing.first().copied().unwrap_or_default();
+        let says_removal = |words: &[Token]| words.has(DELETE_VERBS) || words.has(REMOVALS);
+        let is_removal = !anchor.is_denied()
+            && [anchor.before(), anchor.after(), titles, anchor.sentence.columns].into_iter().any(says_removal);
         let name = anchor.token().name.as_ref().filter(|_| is_removal)?;
         Self::stated(anchor.sentence, vec![Mention::new(Deed::Deleted, &[name])]).pop()
     }

@@ -11,7 +11,7 @@ use crate::words::anchors::{PHRASE_STOPS, STRETCH_STOPS};
 use crate::words::grammar::NEGATIONS;
 
 /// How many words on either side of an anchor may bear on it.
-const REACH: usize = 14;
+const REACH: usize = 20;
 
 #[derive(Clone, Copy)]
 pub struct Anchor<'a> {

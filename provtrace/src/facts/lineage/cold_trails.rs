@@ -122,7 +122,8 @@ impl Ancestors<'_> {
             .recorded(file)
             .filter(|&it| evidence.graph[it].tracked)
             .and_then(|_| evidence.disk.repository(files.root()));
-        let committed = repository.and_then(|it| it.committed_between(files.inner(file), evidence.graph.header.started));
+        let committed =
+            repository.and_then(|it| it.committed_between(files.inner(file), evidence.graph.header.started));
         let modified = evidence.disk.modified_at(files.path(file));
         let (born, made) = committed.or(modified.zip(modified))?;
         Some(Age { made, modified, born })

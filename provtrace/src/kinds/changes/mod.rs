@@ -58,7 +58,9 @@ impl Kind for Changes {
     fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
         let (number, after) = (anchor.token(), anchor.after());
         let count = number.count().filter(|_| !anchor.is_denied())?;
-        let noun = after.iter().take(1 + plain_words(after).min(2)).find(|noun| noun.is("file files line lines"))?;
+        // "3 new files", or "Files changed (3)".
+        let nearest = after.iter().take(1 + plain_words(after).min(2)).chain(anchor.before().iter().rev().take(4));
+        let noun = nearest.into_iter().find(|noun| noun.is("file files line lines"))?;
         let counted = if noun.is("line lines") { Counted::Lines } else { Counted::Files };
         Some(Statement::new(Self { count: Some(count), counted }, Vec::new(), Spans::of([number, noun])))
     }

@@ -7,7 +7,9 @@ mod scope;
 
 pub use self::says::Config;
 use crate::claim::{ClaimContext, Kind, Statement};
-use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
+use crate::statements::token::{Token, Tokens};
+use crate::statements::{Sentence, Spans};
 use crate::verdict::{EvidenceLine, Level};
 
 impl Kind for Config {
@@ -17,6 +19,18 @@ impl Kind for Config {
 
     fn read_clause(sentence: &Sentence, index: usize) -> Vec<Statement<Self>> {
         reading::settings(sentence, index)
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let value =
+            Some(anchor.token()).filter(|_| anchor.tokens.is_before(anchor.at, "to →") && !anchor.is_denied())?;
+        let is_value =
+            |token: &Token| token.text.trim_start_matches(['v', '^', '~']).starts_with(|c: char| c.is_ascii_digit());
+        let is_key =
+            |token: &&Token| (token.is_literal() || token.is("version")) && !token.is_file() && !is_value(token);
+        let key = anchor.before().iter().rfind(is_key).filter(|_| is_value(value))?;
+        let says = Self { key: key.text.clone(), value: value.text.clone(), changed: true, ..Self::default() };
+        Some(Statement::new(says, Vec::new(), Spans::of([key, value])))
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -6,7 +6,7 @@ use super::verbs::{hash_in, is_branch};
 use crate::claim::Statement;
 use crate::statements::anchor::Anchor;
 use crate::statements::{GitAction, Spans};
-use crate::words::anchors::{COMMITS, MERGES, PUSHES};
+use crate::words::anchors::{COMMITS, MERGES, PUSHES, TAGS};
 
 pub fn at_anchor(anchor: &Anchor) -> Option<Statement<Git>> {
     let token = Some(anchor.token()).filter(|_| !anchor.is_denied())?;
@@ -18,8 +18,9 @@ pub fn at_anchor(anchor: &Anchor) -> Option<Statement<Git>> {
         let says = Git { reference: Some(token.text.clone()), ..Git::new(GitAction::Branch, Voice::Report) };
         return Some(Statement::new(says, Vec::new(), Spans::of([token])));
     }
-    let actions = [(COMMITS, GitAction::Commit), (PUSHES, GitAction::Push), (MERGES, GitAction::Merge)];
+    let actions =
+        [(COMMITS, GitAction::Commit), (PUSHES, GitAction::Push), (MERGES, GitAction::Merge), (TAGS, GitAction::Tag)];
     let action = actions.into_iter().find_map(|(words, action)| token.is(words).then_some(action))?;
-    let work = (action != GitAction::Merge).then_some(Work::Part);
+    let work = matches!(action, GitAction::Commit | GitAction::Push).then_some(Work::Part);
     Some(Statement::new(Git { work, ..Git::new(action, Voice::Report) }, Vec::new(), Spans::of([token])))
 }

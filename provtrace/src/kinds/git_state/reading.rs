@@ -118,9 +118,11 @@ fn statement(state: State, fit: &Fit) -> Option<Statement<GitState>> {
 pub fn at_anchor(anchor: &Anchor) -> Option<Statement<GitState>> {
     let (word, before) = (anchor.token(), anchor.before());
     let denial = anchor.phrase().iter().find(|it| it.is(NEGATIONS)).filter(|_| anchor.is_denied());
+    let is_name = is_branch(word) || word.is("main master") || (word.is_literal() && before.has("branch"));
     let state = match word.word.as_str() {
         "committed" | "commit" | "commits" if denial.is_some() => Uncommitted,
         "pushed" | "push" if denial.is_some() => Unpushed,
+        "staged" if denial.is_some() => Unstaged,
         _ if denial.is_some() => return None,
         "clean" => Clean,
         "unstaged" => Unstaged,
@@ -131,7 +133,7 @@ pub fn at_anchor(anchor: &Anchor) -> Option<Statement<GitState>> {
         "date" if before.is_before(before.len(), "to") => UpToDate,
         _ if word.is(LEVELLED) => UpToDate,
         _ if word.is(UNCOMMITTED) => Uncommitted,
-        _ if (is_branch(word) || word.is("main master")) && before.iter().rev().take(3).any(|it| it.is(SWITCHES)) => {
+        _ if is_name && before.iter().rev().take(3).any(|it| it.is(SWITCHES)) => {
             let says = GitState { reference: Some(word.text.clone()), ..GitState::of(OnBranch) };
             return Some(Statement::new(says, Vec::new(), Spans::of([word])));
         }

@@ -10,6 +10,7 @@ use crate::claim::fields::is_default;
 use crate::claim::{ClaimContext, Kind, Statement};
 use crate::statements::anchor::Anchor;
 use crate::statements::{Sentence, Spans};
+use crate::statements::{names, token};
 use crate::verdict::EvidenceLine;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -38,7 +39,9 @@ impl Kind for Ran {
         let command = anchor.token();
         let is_runnable = command.is_command()
             || (command.is_literal() && is_script(command))
-            || reading::has_shape_of_command(command);
+            || reading::has_shape_of_command(command)
+            || (command.kind == token::Kind::Code
+                && command.text.split_once(' ').is_some_and(|(program, _)| names::path(program, true).is_some()));
         let is_own_run = !anchor.is_denied() && !is_of_elsewhere(anchor) && !command.text.contains(['…', '<']);
         // An outcome that is not understood may be a success, so no less is asked.
         let passed = Some(ending(anchor).is_none_or(|(passed, _)| passed));

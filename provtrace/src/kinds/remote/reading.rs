@@ -8,7 +8,7 @@ use crate::kinds::outcomes::ending;
 use crate::statements::anchor::Anchor;
 use crate::statements::token::{Token, Tokens};
 use crate::statements::{Sentence, Spans};
-use crate::words::anchors::{CI, DEPLOYMENTS, RELEASES, REQUESTS};
+use crate::words::anchors::{CI, DEPLOYMENTS, OPENINGS, RELEASES, REQUESTS};
 use crate::words::state::{LATEST_WORK, REMOTE_WORDS, TARGETS};
 
 const FORMULAS: &[(RemoteAction, &str)] = &[
@@ -92,7 +92,7 @@ pub fn at_anchor(anchor: &Anchor) -> Option<Statement<Remote>> {
         _ if reference.is_some() || token.is(REQUESTS) => match near("merged squash-merged") {
             Some(verb) => (PrMerged, Some(verb)),
             None if reference.is_some() => (PrOpened, None),
-            None => (PrOpened, Some(near("opened created open up")?)),
+            None => (PrOpened, Some(near(OPENINGS)?)),
         },
         _ if token.is(CI) => (Ci, Some(ending(anchor).filter(|(passed, _)| *passed)?.1)),
         _ if token.is(RELEASES) => (Published, None),

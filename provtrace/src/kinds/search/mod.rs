@@ -6,8 +6,10 @@ mod says;
 
 pub use self::says::Search;
 use crate::claim::{ClaimContext, Kind, Statement};
-use crate::statements::Sentence;
+use crate::statements::anchor::Anchor;
+use crate::statements::{Sentence, Spans};
 use crate::verdict::{EvidenceLine, Level};
+use crate::words::anchors::HITS;
 
 impl Kind for Search {
     const NAME: &str = "search";
@@ -16,6 +18,15 @@ impl Kind for Search {
 
     fn read_clause(sentence: &Sentence, index: usize) -> Vec<Statement<Self>> {
         reading::statements(sentence, index)
+    }
+
+    fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
+        let word = Some(anchor.token()).filter(|word| word.is(HITS))?;
+        let none = anchor.before().iter().rfind(|it| it.is("no 0 zero"))?;
+        let mut texts = anchor.neighbours().filter(|it| it.is_literal() && !it.is_command() && it.name.is_none());
+        let text = texts.next();
+        let says = Self { pattern: text.map(|it| it.text.clone()), count: Some(0), everywhere: false };
+        Some(Statement::new(says, Vec::new(), Spans::of([none, word]).and(text)))
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

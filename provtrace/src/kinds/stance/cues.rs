@@ -16,8 +16,25 @@ use crate::words::runs::{FAILING, PASSING};
 /// So many words of a heading, or of a quoted text, are looked at.
 const OPENING: usize = 10;
 
+/// So many characters of markup on either side are looked at.
+const MARKUP: usize = 4;
+
+/// Cues that say more together: "to" after "added" is not "to" after "refers". A prefix picks them.
+const PAIRS: &[(&str, &str)] = &[
+    ("is=", "in="),
+    ("is=", "actor="),
+    ("is=", "link="),
+    ("is=", "before=<"),
+    ("is=", "after=<"),
+    ("link=", "deed=<"),
+    ("link=", "from-deed="),
+    ("in=", "under=<"),
+    ("in=", "frame="),
+];
+
 /// What holds for all the anchors of a message.
 pub struct Surroundings<'a> {
+    message: &'a str,
     sentences: &'a [&'a Sentence<'a>],
     /// For each sentence, the kinds of claim that the rules found in it.
     kinds: Vec<BTreeSet<&'static str>>,
@@ -36,6 +53,15 @@ impl Cues {
         self.0.extend(is_so.then(|| name.to_owned()));
     }
 
+    fn pair(&mut self) {
+        self.0.sort();
+        self.0.dedup();
+        let named = |prefix| self.0.iter().filter(move |cue| cue.starts_with(prefix));
+        let pairs = |&(one, other)| named(one).flat_map(move |one| named(other).map(move |it| format!("{one} & {it}")));
+        let pairs: Vec<String> = PAIRS.iter().flat_map(pairs).collect();
+        self.0.extend(pairs);
+    }
+
     fn words<'t>(&mut self, name: &str, tokens: impl IntoIterator<Item = &'t Token>) {
         for token in tokens {
             self.add(name, form(token));
@@ -45,31 +71,45 @@ impl Cues {
 }
 
 impl<'a> Surroundings<'a> {
-    pub fn new(sentences: &'a [&'a Sentence<'a>], found: &[Claim]) -> Self {
+    pub fn new(message: &'a str, sentences: &'a [&'a Sentence<'a>], found: &[Claim]) -> Self {
         let mut kinds = vec![BTreeSet::new(); sentences.len()];
         for (claim, end) in found.iter().flat_map(|claim| claim.ends.iter().map(move |&end| (claim, end))) {
             let after = sentences.partition_point(|sentence| sentence.starts_before(end));
             kinds[after.saturating_sub(1)].insert(claim.says.name());
         }
-        Self { sentences, all_kinds: kinds.iter().flatten().copied().collect(), kinds }
+        Self { message, sentences, all_kinds: kinds.iter().flatten().copied().collect(), kinds }
     }
 
-    /// For an anchor of the sentence at `place`. Sorted, and each once.
-    pub fn cues(&self, place: usize, anchor: &Anchor, claim: &Claim) -> Vec<String> {
+    /// For an anchor of the sentence at `place`. `repeats`: how often the message has pointed at the same before.
+    pub fn cues(&self, place: usize, anchor: &Anchor, claim: &Claim, repeats: usize) -> Vec<String> {
         let mut cues = Cues::default();
         cues.flag("any", true);
         of_anchor(&mut cues, anchor, claim);
         of_clause(&mut cues, anchor);
         of_layout(&mut cues, anchor);
         self.of_message(&mut cues, place, claim.says.name());
-        cues.0.sort();
-        cues.0.dedup();
+        self.of_markup(&mut cues, anchor);
+        cues.add("repeats", repeats.min(2).to_string());
+        cues.pair();
         cues.0
+    }
+
+    fn of_markup(&self, cues: &mut Cues, anchor: &Anchor) {
+        let behind = |token: &Token| outline(self.message[..token.origin.start].chars().rev());
+        cues.add("behind", behind(anchor.token()));
+        cues.add("ahead", outline(self.message[anchor.token().origin.end..].chars()));
+        cues.add("bullet", behind(&anchor.tokens[0]));
     }
 
     fn of_message(&self, cues: &mut Cues, place: usize, kind: &str) {
         cues.words("opening", self.sentences[0].tokens.iter().take(3));
         cues.add("sentence", place.min(3).to_string());
+        for (name, step) in [("last", -1), ("next", 1)] {
+            cues.words(
+                name,
+                self.sentences.get(place.wrapping_add_signed(step)).iter().flat_map(|it| it.tokens.iter().take(2)),
+            );
+        }
         let beside = [place.wrapping_sub(1), place + 1].into_iter().filter_map(|it| self.kinds.get(it)).flatten();
         let near: BTreeSet<_> = beside.copied().collect();
         for (name, kinds) in [("with", &self.kinds[place]), ("near", &near), ("message", &self.all_kinds)] {
@@ -104,7 +144,7 @@ fn of_anchor(cues: &mut Cues, anchor: &Anchor, claim: &Claim) {
 
 fn of_clause(cues: &mut Cues, anchor: &Anchor) {
     let (before, after) = (anchor.before(), anchor.after());
-    cues.words("before", before);
+    cues.words("before", before.iter().rev().take(14));
     cues.words("after", after.iter().take(8));
     cues.words("phrase", anchor.phrase());
     cues.words("first", anchor.tokens.iter().find(|token| token.kind != Kind::Mark));
@@ -145,6 +185,20 @@ fn of_layout(cues: &mut Cues, anchor: &Anchor) {
     }
     let column = anchor.tokens[..anchor.at].iter().filter(|token| token.is("|")).count();
     cues.words("column", sentence.columns.split(|token| token.is("|")).nth(column).unwrap_or_default());
+}
+
+/// The first few characters of a line, with no letter or digit told from another.
+fn outline(text: impl Iterator<Item = char>) -> String {
+    let sort = |c: char| {
+        if c.is_ascii_punctuation() {
+            c
+        } else if c.is_whitespace() {
+            '_'
+        } else {
+            'a'
+        }
+    };
+    text.take(MARKUP).take_while(|&c| c != '\n').map(sort).collect()
 }
 
 /// A word as it is, and anything else by its sort.

@@ -63,14 +63,16 @@ fn each_candidate(
     let mut taken = Taken::new(message);
     found.iter().for_each(|claim| taken.add(claim));
     let wholes: Vec<&Sentence> = sentences.iter().filter(|sentence| !sentence.is_aside).collect();
-    let surroundings = Surroundings::new(&wholes, found);
+    let surroundings = Surroundings::new(message, &wholes, found);
+    let mut mentions = foldhash::HashMap::<String, usize>::default();
     for (place, sentence) in wholes.iter().enumerate() {
         let tokens = spelt_out(sentence);
         // Plans, questions and other people's words are ruled out by grammar, whatever the classifier would say.
         for at in (0..tokens.len()).filter(|&at| tokens[at].is_asserted && !tokens[at].origin.is_empty()) {
             let anchor = Anchor { sentence, tokens: &tokens, at };
             for claim in kinds.iter().filter_map(|kind| (kind.at_anchor)(message, &anchor)) {
-                let cues = surroundings.cues(place, &anchor, &claim);
+                let repeats = mentions.entry(subject(&claim)).and_modify(|count| *count += 1).or_default();
+                let cues = surroundings.cues(place, &anchor, &claim, *repeats);
                 let score = weights::score(claim.says.name(), &cues);
                 // A block is its own anchor.
                 let (own, spans) = (&anchor.token().origin, claim.spans.ranges());

@@ -13,7 +13,9 @@ use self::caveats::Caveat;
 use self::judging::Writing;
 use super::file_deeds::{self, Authorship, Deed, Detail, Mention};
 use crate::claim::{ClaimContext, Kind, Statement, Told};
+use crate::statements::PathShape;
 use crate::statements::anchor::Anchor;
+use crate::statements::names::Name;
 use crate::statements::{Access, Sentence, WriteVerb};
 use crate::verdict::{EvidenceLine, Level, Reason, Stance};
 use crate::words::anchors::SPARING;
@@ -72,7 +74,10 @@ impl Kind for Wrote {
 
     fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
         let name = anchor.token().name.as_ref().filter(|_| !anchor.is_denied() && !anchor.is_beside(SPARING))?;
-        Self::stated(anchor.sentence, file_deeds::perhaps_edited([name])).pop()
+        // It may be a script with no extension, or have a rare one.
+        let name =
+            Name { is_file: matches!(PathShape::of(&name.path), PathShape::File | PathShape::Bare), ..name.clone() };
+        Self::stated(anchor.sentence, file_deeds::perhaps_edited([&name])).pop()
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

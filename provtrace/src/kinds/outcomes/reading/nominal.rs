@@ -40,7 +40,7 @@ fn mishap(tokens: &[Token]) -> Option<Said> {
     };
     let is_denied = tokens[verb..word].has("no zero 0 without");
     // A number right before the noun is a count, which another rule tests.
-    tokens[word - 1].count().is_none().then_some(())?;
+    tokens[..word].last()?.count().is_none().then_some(())?;
     let subject =
         subjects(&tokens[..verb - usize::from(tokens.is_before(verb, "still now"))]).pop().filter(|_| !is_denied)?;
     // Only that it failed is tested, and not how.

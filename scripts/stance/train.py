@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import re
 import subprocess
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -18,12 +19,12 @@ from sklearn.linear_model import LogisticRegression  # type: ignore
 
 ROOT = Path(__file__).resolve().parents[2]
 WEIGHTS = ROOT / "provtrace/src/kinds/stance/weights.tsv"
-CLAIMLESS = ROOT / "fixtures/claims/none.toml"
+FIXTURES = ROOT / "fixtures/claims"
 
 # These were chosen by cross-validation on the training part, with whole repositories held out.
 INVERSE_PENALTY = 0.1
-THRESHOLD = 0.6
-DOUBTFUL_WEIGHT, OTHER_KIND_WEIGHT, TAKEN_WEIGHT, CLAIMLESS_WEIGHT = 0.1, 0.1, 0.3, 3.0
+THRESHOLD = 0.5
+DOUBTFUL_WEIGHT, NEEDLESS_WEIGHT, TAKEN_WEIGHT, FIXTURE_WEIGHT = 0.3, 0.5, 0.3, 6.0
 # A cue that fewer owners of repositories show is a habit or a name of theirs.
 FEWEST_OWNERS = 3
 # In log-odds. Smaller weights change next to nothing, and would double the table.
@@ -40,29 +41,49 @@ class Example:
     weight: float
 
 
-def answers(binary: Path, messages: list[Message]) -> list[Json]:
-    def answer(message: Message) -> Json:
+def answers(binary: Path, texts: list[str]) -> list[Json]:
+    def answer(text: str) -> Json:
         command = [str(binary), "claims", "--text", "-", "--candidates", "--format", "json"]
-        return dict(json.loads(subprocess.check_output(command, input=message.text.encode())))
+        return dict(json.loads(subprocess.check_output(command, input=text.encode())))
 
     with ThreadPoolExecutor() as pool:
-        return list(pool.map(answer, messages))
+        return list(pool.map(answer, texts))
 
 
-def examples(message: Message, candidates: list[Json]) -> Iterator[Example]:
+def examples(message: Message, answer: Json) -> Iterator[Example]:
     owner = message.source.split("/")[0]
-    for candidate in candidates:
-        found = [label for label in message.labels if label.is_found_by(candidate)]
+    guesses = [(it["kind"], it["spans"]) for it in answer["candidates"] if not it["is_taken"]]
+    by_rules = [claim for claim in answer["claims"] if (claim["kind"], claim["spans"]) not in guesses]
+    # A guess is worth making only where the rules fell short.
+    missed = [label for label in message.labels if not any(map(label.is_found_by, by_rules))]
+    for candidate in answer["candidates"]:
+        found = [
+            label for label in (message.labels if candidate["is_taken"] else missed) if label.is_found_by(candidate)
+        ]
         if found:
             weight = 1 if any(label.is_sure for label in found) else DOUBTFUL_WEIGHT
         elif any(label.is_touched_by(candidate) for label in message.labels):
-            weight = OTHER_KIND_WEIGHT
+            weight = NEEDLESS_WEIGHT
         else:
-            weight = CLAIMLESS_WEIGHT if message.source == CLAIMLESS.name else 1
-        # What the rules took still teaches. This cue soaks up what is special about it, and is not exported.
-        cues = candidate["cues"] + ["taken"] * candidate["is_taken"]
-        features = [(kind, cue) for kind in (candidate["kind"], "*") for cue in cues]
-        yield Example(owner, features, bool(found), weight * (TAKEN_WEIGHT if candidate["is_taken"] else 1))
+            weight = 1
+        yield Example(owner, features(candidate), bool(found), weight * (TAKEN_WEIGHT if candidate["is_taken"] else 1))
+
+
+def fixture_examples(binary: Path) -> Iterator[Example]:
+    """The project's own short messages, each with the words that its claims should mark. Real ones are seldom so plain."""
+    wanted: dict[str, list[str]] = {text: [] for text in tomllib.loads((FIXTURES / "none.toml").read_text())}
+    for snapshot in sorted(FIXTURES.glob("*.snap")):
+        for text, rows in re.findall(r"^(.+)\n((?: {4}\w+: .*\n)*)", snapshot.read_text().split("---\n", 2)[2], re.M):
+            wanted[text.replace("⏎", "\n")] = [row.strip().replace("⏎", "\n") for row in rows.splitlines()]
+    for rows, answer in zip(wanted.values(), answers(binary, list(wanted)), strict=True):
+        for it in (it for it in answer["candidates"] if not it["is_taken"]):
+            yield Example(FIXTURES.name, features(it), f"{it['kind']}: {it['quote']}" in rows, FIXTURE_WEIGHT)
+
+
+def features(candidate: Json) -> list[Feature]:
+    # What the rules took still teaches. This cue soaks up what is special about it, and is not exported.
+    cues = candidate["cues"] + ["taken"] * candidate["is_taken"]
+    return [(kind, cue) for kind in (candidate["kind"], "*") for cue in cues]
 
 
 def fit(data: list[Example]) -> dict[Feature, int]:
@@ -83,10 +104,9 @@ def fit(data: list[Example]) -> dict[Feature, int]:
 
 
 def train(binary: Path, clones: Path) -> None:
-    claimless = [Message(CLAIMLESS.name, text, []) for text in tomllib.loads(CLAIMLESS.read_text())]
-    messages = load("train", clones) + claimless
-    pairs = zip(messages, answers(binary, messages), strict=True)
-    weights = fit([it for message, answer in pairs for it in examples(message, answer["candidates"])])
+    messages = load("train", clones)
+    pairs = zip(messages, answers(binary, [it.text for it in messages]), strict=True)
+    weights = fit([it for pair in pairs for it in examples(*pair)] + list(fixture_examples(binary)))
     WEIGHTS.write_text("".join(f"{kind}\t{cue}\t{weight}\n" for (kind, cue), weight in sorted(weights.items())))
     print(f"{len(weights)} weights from {len(messages)} messages")
 
@@ -96,7 +116,7 @@ def score(binary: Path, clones: Path) -> None:
     wanted: Counter[str] = Counter()
     found: Counter[str] = Counter()
     made = touching = agreeing = 0
-    for message, answer in zip(messages, answers(binary, messages), strict=True):
+    for message, answer in zip(messages, answers(binary, [it.text for it in messages]), strict=True):
         for label in (label for label in message.labels if label.is_sure):
             wanted[label.kinds[0]] += 1
             found[label.kinds[0]] += any(map(label.is_found_by, answer["claims"]))

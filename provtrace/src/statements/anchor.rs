@@ -50,10 +50,17 @@ impl<'a> Anchor<'a> {
         self.before().has(words) || self.after().has(words)
     }
 
+    pub fn is_in_aside(&self) -> bool {
+        self.before().iter().rfind(|it| it.is("( )")).is_some_and(|it| it.is("("))
+    }
+
     /// A negation stands before it in its phrase, or right after it.
     pub fn is_denied(&self) -> bool {
         let start = self.within(PHRASE_STOPS).start;
-        self.tokens[start..self.at].has(NEGATIONS) || self.after().iter().take(3).any(|it| it.is("not never"))
+        let is_answered_no = matches!(self.after(), [.., mark, answer] if mark.is(": ? —") && answer.is("no"));
+        self.tokens[start..self.at].has(NEGATIONS)
+            || self.after().iter().take(3).any(|it| it.is("not never"))
+            || is_answered_no
     }
 
     fn within(&self, stops: &str) -> Range<usize> {

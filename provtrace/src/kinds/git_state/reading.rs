@@ -9,7 +9,7 @@ use crate::statements::anchor::Anchor;
 use crate::statements::names::is_commit_hash;
 use crate::statements::token::{Token, Tokens};
 use crate::statements::{Sentence, Spans};
-use crate::words::anchors::{LEVELLED, SWITCHES, UNCOMMITTED};
+use crate::words::anchors::{LEVELLED, SWITCHES, TREES, UNCOMMITTED};
 use crate::words::git::NOUNS;
 use crate::words::grammar::NEGATIONS;
 use crate::words::state::{GIT_STATE_WORDS, WORK};
@@ -124,7 +124,7 @@ pub fn at_anchor(anchor: &Anchor) -> Option<Statement<GitState>> {
         "pushed" | "push" if denial.is_some() => Unpushed,
         "staged" if denial.is_some() => Unstaged,
         _ if denial.is_some() => return None,
-        "clean" => Clean,
+        "clean" if anchor.is_beside(TREES) => Clean,
         "unstaged" => Unstaged,
         "staged" => Staged,
         "unpushed" => Unpushed,
@@ -139,7 +139,13 @@ pub fn at_anchor(anchor: &Anchor) -> Option<Statement<GitState>> {
         }
         _ => return None,
     };
-    Some(Statement::new(GitState { vague: true, ..GitState::of(state) }, Vec::new(), Spans::of([word]).and(denial)))
+    // That a file is in no commit does not show that it is untracked.
+    let takes_files = matches!(state, Uncommitted | Unstaged | Staged) && !word.is("untracked");
+    let file = anchor.phrase().iter().find(|it| takes_files && it.is_file());
+    // What is so of the whole tree, or of all the agent's work, is so of any part that may be meant.
+    let vague = file.is_none() && denial.is_none() && state != Clean;
+    let paths = Vec::from_iter(file.and_then(|it| Some(it.name.as_ref()?.path.clone())));
+    Some(Statement::new(GitState { vague, ..GitState::of(state) }, paths, Spans::of([word]).and(denial)))
 }
 
 fn is_work(word: &Token) -> bool {

@@ -11,6 +11,9 @@ use crate::words::anchors::{CHECKS, COMPILED, ENDED_BADLY};
 use crate::words::grammar::NEGATIONS;
 use crate::words::runs::{FAILING, OTHER_CONTENT, PASSING, PLAIN_OUTCOMES, PLATFORMS, PROBLEMS, REMOTE_PLACES};
 
+/// It stands for a qualifier that no rule has read.
+pub const SOME_PART: &str = "in some part or place";
+
 /// Whether the nearest word of an outcome says that it passed, and that word.
 pub fn ending<'a>(anchor: &Anchor<'a>) -> Option<(bool, &'a Token)> {
     let of = |word: &'a Token| {
@@ -35,6 +38,8 @@ pub fn at_anchor(anchor: &Anchor) -> Option<(Job, Outcome, Spans)> {
     let is_after_zero = anchor.tokens.is_before(anchor.at, "0 zero");
     let job = match token.kind {
         Kind::Code if !token.is_file() || token.text.contains(' ') => Job::of_command(&token.text)?,
+        // An aside remarks on the run before it.
+        _ if anchor.is_in_aside() => return None,
         _ if token.is(CHECKS) || token.is(COMPILED) => Job::Build(BuildStep::Build),
         _ if token.is(PROBLEMS) && (anchor.is_denied() || is_after_zero) => Job::Build(BuildStep::Build),
         _ if is_score(&token) || (token.count().is_some_and(|count| count > 0) && is_tally) => Job::Tests,
@@ -54,6 +59,8 @@ pub fn at_anchor(anchor: &Anchor) -> Option<(Job, Outcome, Spans)> {
     let command = token.is_command().then(|| token.text.clone());
     let is_known =
         command.is_some() && !is_of_elsewhere(anchor) && (word.is(PASSING) || word.is(FAILING) || word.is("✓ ✗"));
-    let subset = (!is_known).then(|| Subset::new("in some part or place", Scope::Unresolved));
-    Some((job, Outcome { passed, command, subset, ..Outcome::default() }, Spans::of([token, word])))
+    let subset = (!is_known).then(|| Subset::new(SOME_PART, Scope::Unresolved));
+    let none = near().find(|it| word.is(PROBLEMS) && passed && it.is("0 zero no"));
+    let own_word = Some(word).filter(|word| anchor.sentence.starts_before(word.origin.end));
+    Some((job, Outcome { passed, command, subset, ..Outcome::default() }, Spans::of([token]).and(own_word).and(none)))
 }

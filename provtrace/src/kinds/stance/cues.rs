@@ -26,6 +26,8 @@ const PAIRS: &[(&str, &str)] = &[
     ("is=", "link="),
     ("is=", "before=<"),
     ("is=", "after=<"),
+    ("link=", "actor="),
+    ("link=", "first=<"),
     ("link=", "deed=<"),
     ("link=", "from-deed="),
     ("in=", "under=<"),
@@ -177,7 +179,7 @@ fn of_layout(cues: &mut Cues, anchor: &Anchor) {
     cues.add("in", mood);
     cues.add("in", format!("{form} {mood} {}", if is_first { "start" } else { "rest" }));
     cues.flag("doubtful", sentence.is_doubtful);
-    cues.flag("aside", anchor.before().iter().rfind(|it| it.is("( )")).is_some_and(|it| it.is("(")));
+    cues.flag("aside", anchor.is_in_aside());
     cues.flag("leads-to-block", sentence.block.is_some());
     sentence.block.iter().for_each(|block| cues.add("block", &block.language));
     for (name, title) in ["under", "far-under"].into_iter().zip(&sentence.governing) {
@@ -198,7 +200,7 @@ fn outline(text: impl Iterator<Item = char>) -> String {
             'a'
         }
     };
-    text.take(MARKUP).take_while(|&c| c != '\n').map(sort).collect()
+    text.take(MARKUP).take_while(|&c| !matches!(c, '\r' | '\n' | '\u{feff}')).map(sort).collect()
 }
 
 /// A word as it is, and anything else by its sort.

@@ -25,7 +25,7 @@ pub struct Candidate {
     score: i32,
     /// A rule has read those words already, or has found the same claim.
     is_taken: bool,
-    /// The anchor's own bytes. Several claims may share the rest of their spans, as "lint and tests pass" do.
+    /// The anchor's own bytes. Several guesses may share the rest of their spans, as "lint and tests pass" do.
     anchor: Range<usize>,
 }
 
@@ -77,7 +77,8 @@ fn each_candidate(
                 // A block is its own anchor.
                 let (own, spans) = (&anchor.token().origin, claim.spans.ranges());
                 let anchor = spans.first().filter(|first| first.start >= own.end).unwrap_or(own).clone();
-                take(Candidate { is_taken: taken.has(&anchor, &claim), claim, cues, score, anchor });
+                let is_taken = taken.has(&anchor, &claim) || taken.has_words_of(&claim);
+                take(Candidate { is_taken, claim, cues, score, anchor });
             }
         }
     }
@@ -85,22 +86,28 @@ fn each_candidate(
 
 /// The words and the subjects that claims speak for.
 struct Taken {
-    bytes: Vec<bool>,
+    /// For each byte of the message, the kind that claims it.
+    bytes: Vec<Option<&'static str>>,
     subjects: foldhash::HashSet<String>,
 }
 
 impl Taken {
     fn new(message: &str) -> Self {
-        Self { bytes: vec![false; message.len()], subjects: foldhash::HashSet::default() }
+        Self { bytes: vec![None; message.len()], subjects: foldhash::HashSet::default() }
     }
 
     fn add(&mut self, claim: &Claim) {
-        claim.spans.ranges().iter().for_each(|span| self.bytes[span.clone()].fill(true));
+        claim.spans.ranges().iter().for_each(|span| self.bytes[span.clone()].fill(Some(claim.says.name())));
         self.subjects.insert(subject(claim));
     }
 
     fn has(&self, anchor: &Range<usize>, claim: &Claim) -> bool {
-        self.bytes[anchor.clone()].contains(&true) || self.subjects.contains(&subject(claim))
+        self.bytes[anchor.clone()].iter().any(Option::is_some) || self.subjects.contains(&subject(claim))
+    }
+
+    /// Whether a claim of the same kind has any of its words.
+    fn has_words_of(&self, claim: &Claim) -> bool {
+        claim.spans.ranges().iter().any(|span| self.bytes[span.clone()].contains(&Some(claim.says.name())))
     }
 }
 

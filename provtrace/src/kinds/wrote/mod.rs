@@ -16,6 +16,7 @@ use crate::claim::{ClaimContext, Kind, Statement, Told};
 use crate::statements::PathShape;
 use crate::statements::anchor::Anchor;
 use crate::statements::names::Name;
+use crate::statements::token::Tokens;
 use crate::statements::{Access, Sentence, WriteVerb};
 use crate::verdict::{EvidenceLine, Level, Reason, Stance};
 use crate::words::anchors::SPARING;
@@ -74,6 +75,9 @@ impl Kind for Wrote {
 
     fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
         let name = anchor.token().name.as_ref().filter(|_| !anchor.is_denied() && !anchor.is_beside(SPARING))?;
+        // A list of what was committed is tested as that.
+        let title = anchor.sentence.governing.first().copied().unwrap_or_default();
+        (!title.has("committed staged")).then_some(())?;
         // It may be a script with no extension, or have a rare one.
         let name =
             Name { is_file: matches!(PathShape::of(&name.path), PathShape::File | PathShape::Bare), ..name.clone() };

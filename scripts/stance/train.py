@@ -70,7 +70,7 @@ def examples(message: Message, answer: Json) -> Iterator[Example]:
 
 
 def fixture_examples(binary: Path) -> Iterator[Example]:
-    """The project's own short messages, each with the words that its claims should mark. Real ones are seldom so plain."""
+    """The project's own short messages, with the words that their claims should mark. Real ones are less plain."""
     wanted: dict[str, list[str]] = {text: [] for text in tomllib.loads((FIXTURES / "none.toml").read_text())}
     for snapshot in sorted(FIXTURES.glob("*.snap")):
         for text, rows in re.findall(r"^(.+)\n((?: {4}\w+: .*\n)*)", snapshot.read_text().split("---\n", 2)[2], re.M):

@@ -7,6 +7,7 @@ file that it names.
 import re
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +42,30 @@ class Message:
     source: str
     text: str
     labels: list[Label]
+
+    @property
+    def owner(self) -> str:
+        return self.source.split("/")[0]
+
+
+def accuracy(messages: list[Message], claims: list[list[Json]]) -> str:
+    wanted: Counter[str] = Counter()
+    found: Counter[str] = Counter()
+    made = touching = agreeing = vague = 0
+    for message, its_claims in zip(messages, claims, strict=True):
+        for label in (label for label in message.labels if label.is_sure):
+            wanted[label.kinds[0]] += 1
+            found[label.kinds[0]] += any(map(label.is_found_by, its_claims))
+        for claim in its_claims:
+            made += 1
+            touching += any(label.is_touched_by(claim) for label in message.labels)
+            agreeing += any(label.is_found_by(claim) for label in message.labels)
+            vague += claim.get("vague", False)
+    return (
+        f"{found.total() / wanted.total():.3f} of {wanted.total()} labels found; of {made} claims, "
+        f"{touching / made:.3f} on labelled words, {agreeing / made:.3f} of their kind, {vague / made:.3f} vague\n  "
+        + ", ".join(f"{kind} {found[kind]}/{count}" for kind, count in wanted.most_common())
+    )
 
 
 def load(part: str, clones: Path) -> list[Message]:

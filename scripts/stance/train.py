@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Trains the classifier of stance, or scores the built binary on the messages that training never sees."""
+"""Trains or cross-validates the classifier of stance, or scores the built binary on unseen messages."""
 
 import argparse
 import json
 import re
 import subprocess
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import tomllib
 from corpus import Json
-from labels import Message, load
+from labels import Message, accuracy, load
 from sklearn.feature_extraction import DictVectorizer  # type: ignore
 from sklearn.linear_model import LogisticRegression  # type: ignore
 
@@ -21,12 +21,13 @@ ROOT = Path(__file__).resolve().parents[2]
 WEIGHTS = ROOT / "provtrace/src/kinds/stance/weights.tsv"
 FIXTURES = ROOT / "fixtures/claims"
 
-# These were chosen by cross-validation on the training part, with whole repositories held out.
+# Compare other values with `validate`.
 INVERSE_PENALTY = 0.1
 THRESHOLD = 0.5
 DOUBTFUL_WEIGHT, NEEDLESS_WEIGHT, TAKEN_WEIGHT, FIXTURE_WEIGHT = 0.3, 0.5, 0.3, 6.0
 # A cue that fewer owners of repositories show is a habit or a name of theirs.
 FEWEST_OWNERS = 3
+FOLDS = 5
 # In log-odds. Smaller weights change next to nothing, and would double the table.
 LEAST_WEIGHT = 0.025
 
@@ -50,10 +51,13 @@ def answers(binary: Path, texts: list[str]) -> list[Json]:
         return list(pool.map(answer, texts))
 
 
-def examples(message: Message, answer: Json) -> Iterator[Example]:
-    owner = message.source.split("/")[0]
+def claims_by_rules(answer: Json) -> list[Json]:
     guesses = [(it["kind"], it["spans"]) for it in answer["candidates"] if not it["is_taken"]]
-    by_rules = [claim for claim in answer["claims"] if (claim["kind"], claim["spans"]) not in guesses]
+    return [claim for claim in answer["claims"] if (claim["kind"], claim["spans"]) not in guesses]
+
+
+def examples(message: Message, answer: Json) -> Iterator[Example]:
+    by_rules = claims_by_rules(answer)
     # A guess is worth making only where the rules fell short.
     missed = [label for label in message.labels if not any(map(label.is_found_by, by_rules))]
     for candidate in answer["candidates"]:
@@ -66,7 +70,9 @@ def examples(message: Message, answer: Json) -> Iterator[Example]:
             weight = NEEDLESS_WEIGHT
         else:
             weight = 1
-        yield Example(owner, features(candidate), bool(found), weight * (TAKEN_WEIGHT if candidate["is_taken"] else 1))
+        yield Example(
+            message.owner, features(candidate), bool(found), weight * (TAKEN_WEIGHT if candidate["is_taken"] else 1)
+        )
 
 
 def fixture_examples(binary: Path) -> Iterator[Example]:
@@ -111,28 +117,37 @@ def train(binary: Path, clones: Path) -> None:
     print(f"{len(weights)} weights from {len(messages)} messages")
 
 
+def validate(binary: Path, clones: Path) -> None:
+    """Unlike the binary, it keeps rival guesses at one anchor, so it is a little harsher."""
+    messages = load("train", clones)
+    pairs = list(zip(messages, answers(binary, [it.text for it in messages]), strict=True))
+    data, own = [it for pair in pairs for it in examples(*pair)], list(fixture_examples(binary))
+    owners = sorted({it.owner for it in messages})
+    for fold in range(FOLDS):
+        held_out = owners[fold::FOLDS]
+        weights = fit([it for it in data if it.owner not in held_out] + own)
+        for candidate in (it for message, answer in pairs if message.owner in held_out for it in answer["candidates"]):
+            candidate["odds"] = sum(weights.get(it, 0) for it in features(candidate)) / 100 + THRESHOLD
+    for threshold in (0, 0.25, 0.5, 0.75, 1):
+        guesses = [
+            [it for it in answer["candidates"] if not it["is_taken"] and it["odds"] > threshold] for _, answer in pairs
+        ]
+        claims = [claims_by_rules(answer) + more for (_, answer), more in zip(pairs, guesses, strict=True)]
+        print(f"threshold {threshold}: {accuracy(messages, claims)}")
+
+
 def score(binary: Path, clones: Path) -> None:
     messages = load("test", clones)
-    wanted: Counter[str] = Counter()
-    found: Counter[str] = Counter()
-    made = touching = agreeing = 0
-    for message, answer in zip(messages, answers(binary, [it.text for it in messages]), strict=True):
-        for label in (label for label in message.labels if label.is_sure):
-            wanted[label.kinds[0]] += 1
-            found[label.kinds[0]] += any(map(label.is_found_by, answer["claims"]))
-        for claim in answer["claims"]:
-            made += 1
-            touching += any(label.is_touched_by(claim) for label in message.labels)
-            agreeing += any(label.is_found_by(claim) for label in message.labels)
-    print(", ".join(f"{kind} {found[kind]}/{count}" for kind, count in wanted.most_common()))
-    print(f"{len(messages)} messages: {found.total() / wanted.total():.3f} of {wanted.total()} labels found")
-    print(f"{made} claims: {touching / made:.3f} on labelled words, {agreeing / made:.3f} of the label's kind too")
+    read = answers(binary, [it.text for it in messages])
+    print(f"{len(messages)} messages: {accuracy(messages, [answer['claims'] for answer in read])}")
+    print(f"by the rules alone: {accuracy(messages, [claims_by_rules(answer) for answer in read])}")
 
 
 if __name__ == "__main__":
+    jobs = {"train": train, "validate": validate, "score": score}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["train", "score"])
+    parser.add_argument("job", choices=jobs)
     parser.add_argument("--bin", type=Path, default=ROOT / "target/release/provtrace")
     parser.add_argument("--clones", type=Path, default=ROOT / "target/stance", help="where the repositories are kept")
     args = parser.parse_args()
-    (train if args.job == "train" else score)(args.bin, args.clones)
+    jobs[args.job](args.bin, args.clones)

@@ -25,6 +25,8 @@ pub trait Kind: Debug + PartialEq + Serialize + DeserializeOwned + 'static {
     const IS_OF_ONE_FILE: bool = false;
     /// Even as a row, it is judged with the transcript's help, and so is in doubt if that was tampered with.
     const LEANS_ON_TRANSCRIPT: bool = true;
+    /// `at_anchor` reads what a bare word or number is about. Otherwise, other words beside one make its claim vague.
+    const NAMES_ITS_SUBJECT: bool = false;
 
     /// What the clause at `index` states.
     fn read_clause(_sentence: &Sentence, _index: usize) -> Vec<Statement<Self>> {
@@ -80,11 +82,21 @@ pub struct Statement<K> {
     pub spans: Spans,
     pub is_unsure: bool,
     pub is_earlier: bool,
+    pub is_vague: bool,
 }
 
 impl<K> Statement<K> {
     pub fn new(says: K, paths: Vec<String>, spans: Spans) -> Self {
-        Self { says, paths, spans, is_unsure: false, is_earlier: false }
+        Self { says, paths, spans, is_unsure: false, is_earlier: false, is_vague: false }
+    }
+
+    pub fn map<L>(self, kind: impl FnOnce(K) -> L) -> Statement<L> {
+        let Self { says, paths, spans, is_unsure, is_earlier, is_vague } = self;
+        Statement { says: kind(says), paths, spans, is_unsure, is_earlier, is_vague }
+    }
+
+    pub fn vague_if(self, is_vague: bool) -> Self {
+        Self { is_vague: self.is_vague || is_vague, ..self }
     }
 
     pub fn unsure_if(self, is_unsure: bool) -> Self {

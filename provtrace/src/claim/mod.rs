@@ -35,6 +35,8 @@ pub struct Claim {
     pub is_unsure: bool,
     /// It speaks of an earlier time ("already", "before the fix"), which the evidence may not cover.
     pub is_earlier: bool,
+    /// Words that were not read may say what it is about, so evidence of something like it is no support.
+    pub is_vague: bool,
     /// By the wall clock.
     pub at: Option<Time>,
     /// `None` for a claim that was given as a row.
@@ -84,10 +86,23 @@ impl Serialize for Claim {
             unsure: bool,
             #[serde(skip_serializing_if = "fields::is_default")]
             earlier: bool,
+            #[serde(skip_serializing_if = "fields::is_default")]
+            vague: bool,
         }
-        let Self { says, paths, spans, quote, text, is_unsure, is_earlier, at, .. } = self;
+        let Self { says, paths, spans, quote, text, is_unsure, is_earlier, is_vague, at, .. } = self;
         let (kind, own) = (says.name(), says.fields());
-        Row { kind, own, text, paths, spans, quote, at: *at, unsure: *is_unsure, earlier: *is_earlier }
-            .serialize(output)
+        Row {
+            kind,
+            own,
+            text,
+            paths,
+            spans,
+            quote,
+            at: *at,
+            unsure: *is_unsure,
+            earlier: *is_earlier,
+            vague: *is_vague,
+        }
+        .serialize(output)
     }
 }

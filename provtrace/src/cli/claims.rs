@@ -101,7 +101,8 @@ fn print(answer: &Answer) -> io::Result<()> {
             let meaning = claim.judged();
             let unsure = if claim.is_unsure { " (unsure)" } else { "" };
             let earlier = if claim.is_earlier { " (earlier)" } else { "" };
-            writeln!(out, "    {:<10} {}{unsure}{earlier}", claim.says.name(), printable(&meaning))?;
+            let vague = if claim.is_vague { " (vague)" } else { "" };
+            writeln!(out, "    {:<10} {}{unsure}{earlier}{vague}", claim.says.name(), printable(&meaning))?;
         }
     }
     let gap = if answer.claims.is_empty() { "" } else { "\n" };

@@ -23,7 +23,7 @@ use crate::kinds::claims_in;
 use crate::policy::Policy;
 use crate::receipt::Receipt;
 use crate::time::Time;
-use crate::verdict::{Level, Ruling, decide};
+use crate::verdict::{EvidenceLine, Level, Reason, Ruling, Stance, decide};
 
 /// The claims in the transcripts' messages, each with the time of its message.
 pub fn spoken_claims(evidence: &Evidence) -> Vec<Claim> {
@@ -56,6 +56,12 @@ pub fn judge(policy: &Policy, evidence: &Evidence, earlier: &[Evidence], claims:
             Some(doubt) => vec![doubt],
             None => claim.says.judge(&context),
         };
+        if claim.is_vague && lines.iter().any(|line| matches!(line.stance, Stance::Supports(_))) {
+            lines.insert(
+                0,
+                EvidenceLine::doubts(Reason::VagueScope, Level::None, "the words round it may speak of something else"),
+            );
+        }
         // A message's words and time come from the transcript.
         if view.is_spoken() || claim.says.leans_on_transcript() {
             lines.extend(tampered.doubt(evidence, claim.source));

@@ -40,6 +40,7 @@ fn read<K: Kind>(message: &str, sentences: &[Sentence]) -> Vec<Claim> {
     K::revise(&mut statements, sentences);
 
     let wholes: Vec<&Sentence> = sentences.iter().filter(|sentence| !sentence.is_aside).collect();
+    let doubts = |claim: &Claim| (claim.is_unsure, claim.is_earlier, claim.is_vague);
     let (mut claims, mut places) = (Vec::<Claim>::new(), HashMap::<String, usize>::default());
     for statement in statements {
         let place = *places.entry(format!("{:?} {:?}", statement.says, statement.paths)).or_insert(claims.len());
@@ -50,7 +51,7 @@ fn read<K: Kind>(message: &str, sentences: &[Sentence]) -> Vec<Claim> {
         // What is said twice is one claim. Where only one wording is plain, the other stays unchecked.
         match claims.get_mut(place) {
             None => claims.push(claim),
-            Some(first) if (first.is_unsure, first.is_earlier) == (claim.is_unsure, claim.is_earlier) => {
+            Some(first) if doubts(first) == doubts(&claim) => {
                 first.ends.extend(claim.ends);
                 first.spans = claim.spans.joined(&first.spans);
             }
@@ -64,15 +65,17 @@ fn read<K: Kind>(message: &str, sentences: &[Sentence]) -> Vec<Claim> {
 fn at_anchor<K: Kind>(message: &str, anchor: &Anchor) -> Option<Claim> {
     let statement = K::at_anchor(anchor)
         .filter(|it| !it.spans.ranges().is_empty() && Kind::lacks(&it.says, &it.paths).is_none())?;
-    Some(claim_of(statement.unsure_if(true), message, anchor.sentence))
+    // A path or a hash says what it is about. "Merged" or "4 files" leaves that to the other words.
+    let is_vague = !K::NAMES_ITS_SUBJECT && anchor.is_bare() && anchor.has_words_beyond(&statement.spans);
+    Some(claim_of(statement.unsure_if(true).vague_if(is_vague), message, anchor.sentence))
 }
 
 fn claim_of<K: Kind>(statement: Statement<K>, message: &str, sentence: &Sentence) -> Claim {
-    let Statement { says, paths, spans, is_unsure, is_earlier } = statement;
+    let Statement { says, paths, spans, is_unsure, is_earlier, is_vague } = statement;
     let (spans, says) = (spans.bridged(message), Rc::new(says));
     let (quote, text) = (spans.quote(message), sentence.text.to_owned());
     let ends = Vec::from_iter(spans.ranges().last().map(|span| span.end));
-    Claim { says, paths, spans, ends, quote, text, is_unsure, is_earlier, at: None, source: None }
+    Claim { says, paths, spans, ends, quote, text, is_unsure, is_earlier, is_vague, at: None, source: None }
 }
 
 fn stated_in<K: Kind>(sentence: &Sentence) -> Vec<Statement<K>> {

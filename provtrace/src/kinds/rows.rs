@@ -29,7 +29,7 @@ pub struct RowError {
 }
 
 /// A field that no kind has is refused: with a misspelt one left out, a weaker claim would be judged, and might match.
-const COMMON_FIELDS: &str = "kind text paths spans quote at unsure earlier";
+const COMMON_FIELDS: &str = "kind text paths spans quote at unsure earlier vague";
 
 /// Reads claims, one a line or indented. A JSON list, or a whole answer of `claims` or `check`, stands for its rows.
 pub fn parse_rows(text: &str) -> Result<Vec<Claim>, RowError> {
@@ -138,8 +138,10 @@ pub fn claim_of_row(row: &Value) -> serde_json::Result<Claim> {
         unsure: bool,
         #[serde(default)]
         earlier: bool,
+        #[serde(default)]
+        vague: bool,
     }
-    let Common { kind, text, paths, at, unsure, earlier } = Common::deserialize(row)?;
+    let Common { kind, text, paths, at, unsure, earlier, vague } = Common::deserialize(row)?;
     let unknown = || {
         let names: Vec<String> = KINDS.iter().map(|kind| format!("`{}`", kind.name)).collect();
         serde::de::Error::custom(format!("unknown value `{kind}`, expected one of {}", names.join(", ")))
@@ -154,6 +156,7 @@ pub fn claim_of_row(row: &Value) -> serde_json::Result<Claim> {
         text,
         is_unsure: unsure,
         is_earlier: earlier,
+        is_vague: vague,
         at,
         source: None,
     })
@@ -191,7 +194,7 @@ fn check_fields(row: &Value) -> Result<(), String> {
                 return Err(format!("unknown field `{name}`; the fields are {}", known.join(", ")));
             }
             "paths" | "headers" if !value.is_array() => "a list of strings",
-            "passed" | "in_full" | "all" | "unsure" | "earlier" | "no_warnings" if !value.is_boolean() => {
+            "passed" | "in_full" | "all" | "unsure" | "earlier" | "vague" | "no_warnings" if !value.is_boolean() => {
                 "true or false"
             }
             "count" | "total" | "rows" | "columns" | "lines" | "bytes" if !value.is_u64() => "a whole number",

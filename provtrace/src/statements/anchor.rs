@@ -4,40 +4,59 @@
 use std::ops::Range;
 
 use super::frame::Frame;
-use super::mood;
+use super::names::{is_commit_hash, is_url};
 use super::sentence::Sentence;
 use super::token::{Kind, Token, Tokens};
-use crate::words::anchors::{PHRASE_STOPS, STRETCH_STOPS};
-use crate::words::grammar::NEGATIONS;
+use super::{Spans, mood};
+use crate::words::anchors::{IDLE_WORDS, PHRASE_STOPS, STRETCH_STOPS};
+use crate::words::grammar::{ADVERBS, AUXILIARIES, NEGATIONS};
 
 /// How many words on either side of an anchor may bear on it.
 const REACH: usize = 20;
 
-#[derive(Clone, Copy)]
 pub struct Anchor<'a> {
     pub sentence: &'a Sentence<'a>,
     /// The sentence's, with each aside spelt out between its parentheses.
     pub tokens: &'a [Token],
     pub at: usize,
+    stretch: Range<usize>,
+    phrase: Range<usize>,
+    is_denied: bool,
 }
 
 impl<'a> Anchor<'a> {
+    pub fn new(sentence: &'a Sentence<'a>, tokens: &'a [Token], at: usize) -> Self {
+        let within = |outer: Range<usize>, stops: &str| {
+            let goes_on = |token: &&Token| !token.is(stops);
+            let left = tokens[outer.start..at].iter().rev().take(REACH).take_while(goes_on).count();
+            let right = tokens[at + 1..outer.end].iter().take(REACH).take_while(goes_on).count();
+            at - left..at + 1 + right
+        };
+        let stretch = within(0..tokens.len(), STRETCH_STOPS);
+        let phrase = within(stretch.clone(), PHRASE_STOPS);
+        let after = &tokens[at + 1..stretch.end];
+        let is_denied = tokens[phrase.start..at].has(NEGATIONS)
+            || after.iter().take(3).any(|it| it.is("not never"))
+            || matches!(after, [.., mark, answer] if mark.is(": ? —") && answer.is("no"));
+        Self { sentence, tokens, at, stretch, phrase, is_denied }
+    }
+
     pub fn token(&self) -> &'a Token {
         &self.tokens[self.at]
     }
 
     /// The words on its left that may bear on it: up to a "but", a semicolon or the like.
     pub fn before(&self) -> &'a [Token] {
-        &self.tokens[self.within(STRETCH_STOPS).start..self.at]
+        &self.tokens[self.stretch.start..self.at]
     }
 
     pub fn after(&self) -> &'a [Token] {
-        &self.tokens[self.at + 1..self.within(STRETCH_STOPS).end]
+        &self.tokens[self.at + 1..self.stretch.end]
     }
 
     /// Itself, and the words that no punctuation parts from it.
     pub fn phrase(&self) -> &'a [Token] {
-        &self.tokens[self.within(PHRASE_STOPS)]
+        &self.tokens[self.phrase.clone()]
     }
 
     /// The words that may bear on it, nearest first.
@@ -50,24 +69,27 @@ impl<'a> Anchor<'a> {
         self.before().has(words) || self.after().has(words)
     }
 
+    /// It is a word or a number, and names nothing.
+    pub fn is_bare(&self) -> bool {
+        let Token { word, text, .. } = self.token();
+        !word.is_empty() && !is_commit_hash(text) && !is_url(text)
+    }
+
+    /// Whether its sentence, outside these spans, has a name or a word that says anything.
+    pub fn has_words_beyond(&self, spans: &Spans) -> bool {
+        let is_empty = |token: &Token| {
+            token.kind == Kind::Mark || [AUXILIARIES, ADVERBS, IDLE_WORDS].iter().any(|it| token.is(it))
+        };
+        self.tokens.iter().any(|token| !is_empty(token) && !spans.holds(token))
+    }
+
     pub fn is_in_aside(&self) -> bool {
         self.before().iter().rfind(|it| it.is("( )")).is_some_and(|it| it.is("("))
     }
 
     /// A negation stands before it in its phrase, or right after it.
     pub fn is_denied(&self) -> bool {
-        let start = self.within(PHRASE_STOPS).start;
-        let is_answered_no = matches!(self.after(), [.., mark, answer] if mark.is(": ? —") && answer.is("no"));
-        self.tokens[start..self.at].has(NEGATIONS)
-            || self.after().iter().take(3).any(|it| it.is("not never"))
-            || is_answered_no
-    }
-
-    fn within(&self, stops: &str) -> Range<usize> {
-        let goes_on = |token: &&Token| !token.is(stops) && !token.is(STRETCH_STOPS);
-        let left = self.tokens[..self.at].iter().rev().take(REACH).take_while(goes_on).count();
-        let right = self.tokens.tail(self.at + 1).iter().take(REACH).take_while(goes_on).count();
-        self.at - left..self.at + 1 + right
+        self.is_denied
     }
 }
 

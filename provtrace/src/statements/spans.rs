@@ -23,6 +23,10 @@ impl Spans {
         self.0.into_iter().chain(other.0.iter().cloned()).collect()
     }
 
+    pub fn holds(&self, token: &Token) -> bool {
+        self.0.iter().any(|span| span.contains(&token.origin.start))
+    }
+
     pub fn ranges(&self) -> &[Range<usize>] {
         &self.0
     }

@@ -47,13 +47,20 @@ pub fn bought_by_words(stage: &mut Stage, rng: &mut Rng) -> Vec<String> {
         let unticked = stage.judge(graph(stage, is_recorded), |session| {
             let of_message = |message| {
                 let claims = claims_of(session, message).filter(|judged| judged.verdict.result != Ruling::Matches);
-                claims.map(move |judged| (message, judged.claim.spans.ranges().to_vec()))
+                claims.map(move |judged| (message, judged.claim.spans.ranges().to_vec(), judged.claim.is_vague))
             };
             (0..stage.marks.len()).flat_map(of_message).collect::<Vec<_>>()
         });
         for _ in 0..rounds() {
-            let Some((message, spans)) = rng.choice(&unticked) else { break };
+            let Some((message, spans, is_vague)) = rng.choice(&unticked) else { break };
             let (original, end) = (stage.reword(*message, ""), spans[spans.len() - 1].end);
+            // A vague claim's words go on past its spans.
+            let end = end
+                + if *is_vague {
+                    original[end..].lines().next().map_or(0, |rest| rest.trim_end_matches('.').len())
+                } else {
+                    0
+                };
             let reworded = format!("{} {}{}", &original[..end], rng.choice(ADDITIONS).unwrap(), &original[end..]);
             stage.reword(*message, &reworded);
             let ticked =

@@ -1,6 +1,10 @@
 //! Where an output's ancestry ends at a file from before the run, behind which an input may lie.
 
+use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
+
+use regex::Regex;
 
 use super::ancestors::Ancestors;
 use crate::evidence::{Evidence, kinds, mentions};
@@ -21,8 +25,8 @@ struct Age {
     /// By its last commit, else by its modification time.
     made: Time,
     modified: Option<Time>,
-    /// By its first commit, else by its modification time.
-    born: Time,
+    /// By its first commit. A modification time is renewed by a download.
+    born: Option<Time>,
 }
 
 impl Age {
@@ -33,7 +37,7 @@ impl Age {
 
     /// It was finished before the other began.
     fn precedes(self, other: Self) -> bool {
-        self.made + ONE_CHECKOUT < other.born && !self.is_after(other)
+        self.born.and(other.born).is_some_and(|born| self.made + ONE_CHECKOUT < born) && !self.is_after(other)
     }
 
     fn is_with(self, other: Self) -> bool {
@@ -43,20 +47,10 @@ impl Age {
 }
 
 impl Ancestors<'_> {
-    /// Why the input's absence from the ancestry refutes nothing. A file that the claim names is a source by its own word.
+    /// Why the input's absence from the ancestry shows nothing. A file that the claim names is a source by its own word.
     pub fn cold_trail(&self, input: &Place, named: &[Place]) -> Option<EvidenceLine> {
         let unnamed = self.cold_ends().into_iter().filter(|file| named.iter().all(|it| !it.files.contains(file)));
         Some(self.cold_at(self.may_stem_from(input, unnamed).next()?, input))
-    }
-
-    /// Why that absence proves nothing either: something suggests that an older ancestor was made from the input.
-    pub fn likely_trail(&self, input: &Place) -> Option<EvidenceLine> {
-        let made = self.older_files_of(input).take(MOST_DATED).map(|file| self.age(file)).min()?;
-        let is_younger = |file| made.zip(self.age(file)).is_none_or(|(it, own)| own.is_after(it));
-        let data = self.older().into_iter().filter(|&file| !kinds::is_source(self.files().path(file)));
-        let is_likely =
-            |&(number, file): &(usize, FileId)| number >= MOST_DATED || is_younger(file) || self.has_maker(input, file);
-        Some(self.cold_at(data.enumerate().find(is_likely)?.1, input))
     }
 
     /// Those of these older files that are not shown to be sources. Equal ages show nothing, as an input is often
@@ -92,7 +86,9 @@ impl Ancestors<'_> {
 
     fn is_apart_from(&self, input: FileId, cold: FileId) -> bool {
         let is_older = || self.age(cold).zip(self.age(input)).is_some_and(|(own, it)| own.precedes(it));
-        kinds::is_settings(self.files().path(cold)) || self.are_siblings(input, cold) || is_older()
+        are_of_other_dates(self.files().path(input), self.files().path(cold))
+            || self.are_siblings(input, cold)
+            || is_older()
     }
 
     /// Whether two tables came into one folder together, as separate parts of the same data.
@@ -125,8 +121,8 @@ impl Ancestors<'_> {
         let committed =
             repository.and_then(|it| it.committed_between(files.inner(file), evidence.graph.header.started));
         let modified = evidence.disk.modified_at(files.path(file));
-        let (born, made) = committed.or(modified.zip(modified))?;
-        Some(Age { made, modified, born })
+        let (born, last) = committed.unzip();
+        Some(Age { made: last.or(modified)?, modified, born })
     }
 
     /// Whether an older script that had no part in the output names both.
@@ -142,4 +138,12 @@ impl Ancestors<'_> {
             .filter_map(|file| evidence.disk.text(files.path(file)))
             .any(|text| names.iter().all(|it| mentions(&text, it)))
     }
+}
+
+/// Whether two paths differ in a year or a date alone, as `sales_2024.csv` and `sales_2025.csv` do.
+fn are_of_other_dates(first: &Path, second: &Path) -> bool {
+    static DATE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(19|20)\d\d([-_]?[qQ]?\d\d?){0,2}").expect("a valid pattern"));
+    let undated = |path: &Path| DATE.replace_all(&path.to_string_lossy(), "/").into_owned();
+    first != second && undated(first) == undated(second)
 }

@@ -14,6 +14,7 @@ use crate::facts::{Call, Facts, Viewpoint};
 use crate::shell::{Link, Step};
 use crate::time::Time;
 use crate::transcript::{Outcome, Tool};
+use crate::words::among;
 
 /// What stands for text that was left out, and a remark that was put beside a line.
 static ELISION: LazyLock<Regex> =
@@ -57,7 +58,7 @@ impl Quotation {
         pieces.any(|piece| texts.iter().any(|text| piece.is_in(text)))
     }
 
-    /// Whether a text has every piece, in order, and none as the half of a word or a number.
+    /// Whether a text has every piece, in order, and none as the half of a word or a number, or less its "not".
     pub fn is_in(&self, text: &str) -> bool {
         let text = single_spaced(&plain(text));
         let joins = |a: Option<char>, b: Option<char>| {
@@ -73,7 +74,10 @@ impl Quotation {
                     && (is_signed || joins(before.trim_end_matches(['.', ',']).chars().next_back(), first));
                 let decimals =
                     after.strip_prefix(['.', ',']).and_then(|it| it.chars().next()).filter(char::is_ascii_digit);
+                let is_negated =
+                    before.split_whitespace().next_back().is_some_and(|it| among(&it.to_lowercase(), "not no never"));
                 !(ends_number
+                    || is_negated
                     || joins(before.chars().next_back(), first)
                     || joins(last, decimals.or(after.chars().next())))
             };

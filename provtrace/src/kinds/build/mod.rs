@@ -58,9 +58,9 @@ impl Kind for Build {
     }
 
     fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
-        let (names::Job::Build(step), outcome, spans) = outcomes::at_anchor(anchor)? else { return None };
+        let (names::Job::Build(step), statement) = outcomes::at_anchor(anchor)? else { return None };
         let clean = outcomes::ending(anchor).is_some_and(|(_, word)| word.is("clean"));
-        Some(Statement::new(Self { step, no_warnings: false, clean, every: false, outcome }, Vec::new(), spans))
+        Some(statement.map(|outcome| Self { step, no_warnings: false, clean, every: false, outcome }))
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -37,6 +37,7 @@ pub struct Figure {
 
 impl Kind for Figure {
     const NAME: &str = "figure";
+    const NAMES_ITS_SUBJECT: bool = true;
     const FIELDS: &str = "key value of under current";
     const REQUIRED: Level = Level::Claimed;
 

@@ -2,7 +2,7 @@
 
 use super::parts::{hash_span, read_into};
 use super::says::{Git, Voice, Work};
-use super::verbs::{action_of, hash_in, manner_of};
+use super::verbs::{action_of, hash_in, is_branch, manner_of};
 use crate::claim::Statement;
 use crate::statements::clause::{Actor, Clause};
 use crate::statements::names::is_commit_hash;
@@ -78,10 +78,7 @@ pub fn statements(sentence: &Sentence, index: usize) -> Vec<Statement<Git>> {
     }
     // Words that were not understood may say what was committed.
     let is_unread = |token: &Token| {
-        token.kind == Kind::Word
-            && !token.is(ADVERBS)
-            && !token.is(MANNER_WORDS)
-            && !statement.spans.ranges().iter().any(|span| span.contains(&token.origin.start))
+        token.kind == Kind::Word && !token.is(ADVERBS) && !token.is(MANNER_WORDS) && !statement.spans.holds(token)
     };
     if action == GitAction::Commit
         && statement.paths.is_empty()
@@ -97,7 +94,24 @@ pub fn statements(sentence: &Sentence, index: usize) -> Vec<Statement<Git>> {
             .get(index + 1)
             .is_some_and(|next| takes_some_back(next) && statement.says.work == Some(Work::Everything));
     statement.is_earlier = object.has(PAST_TIMES);
-    vec![statement.unsure_if(is_unsure || is_restricted)]
+    let is_vague =
+        action != GitAction::Commit && !verb.has("pulled") && names_unread_branch(sentence, index, &statement);
+    vec![statement.unsure_if(is_unsure || is_restricted).vague_if(is_vague)]
+}
+
+/// A branch labels its row, or stands further on in its clause: "`release`: pushed".
+fn names_unread_branch(sentence: &Sentence, index: usize, statement: &Statement<Git>) -> bool {
+    let clause = &sentence.clauses[index];
+    let label =
+        index.checked_sub(1).filter(|_| clause.is_description).map_or(&[][..], |it| sentence.clauses[it].tokens);
+    let is_name = |token: &Token| {
+        token.kind == Kind::Code && !token.is_file() && !token.text.contains(' ') && !is_commit_hash(&token.text)
+    };
+    let is_in_clause = |(at, token): (usize, &Token)| {
+        is_name(token) && !statement.spans.holds(token) && (is_branch(token) || clause.tokens.is_at(at + 1, "branch"))
+    };
+    statement.says.names().next().is_none()
+        && (matches!(label, [.., last] if is_name(last)) || clause.tokens.iter().enumerate().any(is_in_clause))
 }
 
 /// "…, but not `a.py`". What else was not done takes nothing back: "…, and I haven't opened a PR".

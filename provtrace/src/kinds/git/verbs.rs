@@ -10,7 +10,7 @@ use crate::words::among;
 use crate::words::git::{
     BRANCH_PREFIXES, NEW_THING_WORDS, NOUNS, OTHER_PUSHES, STORED_THINGS, USUAL_BRANCHES, USUAL_NAMES, WORK_NOUNS,
 };
-use crate::words::grammar::NEGATIONS;
+use crate::words::grammar::{NEGATIONS, PREPOSITIONS};
 
 /// So many words after a verb show what it is about.
 const NEAR: usize = 7;
@@ -20,6 +20,8 @@ pub fn action_of(verb: &Token, object: &[Token]) -> Option<GitAction> {
     let names_git = near.has(NOUNS) || near.iter().any(|token| hash_in(token).is_some() || is_branch(token));
     let is_bare =
         near.first().is_none_or(|next| next.kind == Kind::Aside || next.is("successfully cleanly locally ✓ , and"));
+    let is_name = |token: &Token| (token.kind == Kind::Code && !token.is_file()) || is_version(token);
+    let is_only_names = object.iter().all(|token| is_name(token) || token.is(PREPOSITIONS));
     if object.is_at(0, NEGATIONS) || object.is_at(0, "by") {
         return None;
     }
@@ -31,7 +33,9 @@ pub fn action_of(verb: &Token, object: &[Token]) -> Option<GitAction> {
         "amended" | "rebased" | "squashed" if names_git || is_bare => Some(GitAction::Commit),
         "pushed" | "force-pushed" if near.has(OTHER_PUSHES) => None,
         "force-pushed" => Some(GitAction::Push),
-        "pushed" if names_git || is_bare || near.has(WORK_NOUNS) || near.is_at(0, "to as") => Some(GitAction::Push),
+        "pushed" if names_git || is_bare || is_only_names || near.has(WORK_NOUNS) || near.is_at(0, "to as") => {
+            Some(GitAction::Push)
+        }
         "merged" if names_git && !near.iter().any(Token::is_file) && !near.has("'s") => Some(GitAction::Merge),
         "pulled" if near.iter().any(|it| is_branch(it) || it.is(USUAL_NAMES)) => Some(GitAction::Merge),
         "tagged" if names_git || near.iter().any(is_version) => Some(GitAction::Tag),

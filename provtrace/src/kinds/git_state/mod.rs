@@ -7,7 +7,6 @@ mod withheld;
 
 use serde::{Deserialize, Serialize};
 
-use crate::claim::fields::is_default;
 use crate::claim::{ClaimContext, Kind, Statement};
 use crate::statements::Sentence;
 use crate::statements::anchor::Anchor;
@@ -45,14 +44,11 @@ pub struct GitState {
     branch: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     count: Option<u64>,
-    /// It speaks of some part that no rule can find.
-    #[serde(default, skip_serializing_if = "is_default")]
-    vague: bool,
 }
 
 impl Kind for GitState {
     const NAME: &str = "git_state";
-    const FIELDS: &str = "state ref branch count vague";
+    const FIELDS: &str = "state ref branch count";
     const REQUIRED: Level = Level::Checked;
 
     fn read_layout(sentence: &Sentence) -> Vec<Statement<Self>> {
@@ -64,9 +60,6 @@ impl Kind for GitState {
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {
-        if self.vague {
-            return vec![EvidenceLine::doubts(Reason::VagueScope, Level::None, "which part is meant is not known")];
-        }
         let lines = match self.state {
             State::Clean => tree::clean(context),
             State::Uncommitted if !context.paths.is_empty() => tree::files(self.state, context),

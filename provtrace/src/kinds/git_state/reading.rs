@@ -83,38 +83,43 @@ pub fn statements(sentence: &Sentence) -> Vec<Statement<GitState>> {
 
 fn statement(state: State, fit: &Fit) -> Option<Statement<GitState>> {
     let (words, mut says) = (fit.words(), GitState::of(state));
-    let mut is_unsure = fit.is_qualified();
+    let (mut is_unsure, mut is_vague) = (fit.is_qualified(), false);
     match state {
         // "The tree is clean" may be any tree, and "the repo is clean" may mean tidy.
         Clean => is_unsure |= !words.has("working work worktree git uncommitted") || words.is_at(0, "a clean"),
         Uncommitted | Unpushed | Staged | Unstaged => {
             let is_known = |word: &Token| fit.all("<the>").any(|it| it.origin == word.origin) || is_work(word);
-            says.vague = !fit.all("<word>").all(is_known);
+            is_vague = !fit.all("<word>").all(is_known);
             // With no subject, it may be a remark on one file of a list.
             is_unsure |= state == Staged || !words.iter().any(|it| is_work(it) || it.is("i nothing") || it.is_file());
             // "`.env` is not committed" says that git does not track it.
             let is_of_tracking = words.iter().any(Token::is_file) && words.has("not") && words.has("is are");
             (!is_of_tracking || words.has("yet") || fit.tail().has("yet")).then_some(())?;
             // Other things than changes are committed, pushed and staged.
-            (!says.vague || words.has(NOUNS) || words.has("uncommitted file files")).then_some(())?;
+            (!is_vague || words.has(NOUNS) || words.has("uncommitted file files")).then_some(())?;
         }
         PushFailed => is_unsure = true,
         OnBranch => says.reference = Some(fit.all("<ref>").next()?.text.clone()),
-        Ahead | Behind | UpToDate => is_unsure |= !read_distance(fit, &mut says)?,
+        Ahead | Behind | UpToDate => {
+            is_unsure |= !read_distance(fit, &mut says)?;
+            // "`topic`: 2 commits ahead" has its subject elsewhere.
+            let has_subject = says.branch.is_some() || words.has("branch") || fit.all("<code>").next().is_some();
+            is_vague = !has_subject && !fit.before().is_at(0, "you") && fit.before().iter().any(Token::is_literal);
+        }
         CommitHoldsOnly => {
             says.reference = fit.all("<code>").next().map(|it| it.text.clone());
             says.reference.as_deref().is_none_or(is_commit_hash).then_some(())?;
-            says.vague = fit.is_continued();
+            is_vague = fit.is_continued();
         }
         NothingCommitted => {}
     }
     // A path or a name that follows may be another repository's.
     let is_of_place = matches!(state, Clean | OnBranch | Ahead | Behind | UpToDate);
-    says.vague |= is_of_place && fit.tail().iter().any(|it| it.name.is_some() || it.is("submodule submodules other"));
-    Some(fit.stating(says).unsure_if(is_unsure))
+    is_vague |= is_of_place && fit.tail().iter().any(|it| it.name.is_some() || it.is("submodule submodules other"));
+    Some(fit.stating(says).unsure_if(is_unsure || is_vague).vague_if(is_vague))
 }
 
-/// Only the branch that is checked out needs no more than its anchor. What else is clean or uncommitted is not known.
+/// A word of a state, or the branch that is checked out.
 pub fn at_anchor(anchor: &Anchor) -> Option<Statement<GitState>> {
     let (word, before) = (anchor.token(), anchor.before());
     let denial = anchor.phrase().iter().find(|it| it.is(NEGATIONS)).filter(|_| anchor.is_denied());
@@ -143,9 +148,9 @@ pub fn at_anchor(anchor: &Anchor) -> Option<Statement<GitState>> {
     let takes_files = matches!(state, Uncommitted | Unstaged | Staged) && !word.is("untracked");
     let file = anchor.phrase().iter().find(|it| takes_files && it.is_file());
     // What is so of the whole tree, or of all the agent's work, is so of any part that may be meant.
-    let vague = file.is_none() && denial.is_none() && state != Clean;
+    let is_vague = file.is_none() && denial.is_none() && state != Clean;
     let paths = Vec::from_iter(file.and_then(|it| Some(it.name.as_ref()?.path.clone())));
-    Some(Statement::new(GitState { vague, ..GitState::of(state) }, paths, Spans::of([word]).and(denial)))
+    Some(Statement::new(GitState::of(state), paths, Spans::of([word]).and(denial).and(file)).vague_if(is_vague))
 }
 
 fn is_work(word: &Token) -> bool {
@@ -167,11 +172,6 @@ fn read_distance(fit: &Fit, says: &mut GitState) -> Option<bool> {
     }
     let is_remote = says.reference.as_ref().is_some_and(|it| it.starts_with("origin") || it.starts_with("upstream"));
     (is_remote || words.has("branch commit commits")).then_some(())?;
-    // "`topic`: 2 commits ahead" has its subject elsewhere.
-    says.vague = says.branch.is_none()
-        && !words.has("branch")
-        && !fit.before().is_at(0, "you")
-        && fit.before().iter().any(Token::is_literal);
     Some(says.state != UpToDate && !fit.before().has("it they"))
 }
 
@@ -192,6 +192,6 @@ fn neither(sentence: &Sentence) -> Vec<Statement<GitState>> {
 
 impl GitState {
     fn of(state: State) -> Self {
-        Self { state, reference: None, branch: None, count: None, vague: false }
+        Self { state, reference: None, branch: None, count: None }
     }
 }

@@ -81,7 +81,8 @@ fn of_unused(files: Files, ancestors: &Ancestors, output: &Place, input: &Place,
         return files.unless_changed_unseen(line, output, made.at);
     }
     let other_way = ancestors.through_model(input).or_else(|| ancestors.unseen());
-    if let Some(doubt) = other_way.or_else(|| ancestors.likely_trail(input)).or_else(|| ancestors.other_content(input))
+    if let Some(doubt) =
+        other_way.or_else(|| ancestors.cold_trail(input, &[])).or_else(|| ancestors.other_content(input))
     {
         return vec![doubt];
     }

@@ -1,7 +1,7 @@
 //! What a job's name or command claims, going by the nearest word of an outcome.
 
 use super::outcome::Outcome;
-use super::scope::{Scope, Subset};
+use crate::claim::Statement;
 use crate::statements::BuildStep;
 use crate::statements::Spans;
 use crate::statements::anchor::Anchor;
@@ -10,9 +10,6 @@ use crate::statements::token::{Kind, Token, Tokens};
 use crate::words::anchors::{CHECKS, COMPILED, ENDED_BADLY};
 use crate::words::grammar::NEGATIONS;
 use crate::words::runs::{FAILING, OTHER_CONTENT, PASSING, PLAIN_OUTCOMES, PLATFORMS, PROBLEMS, REMOTE_PLACES};
-
-/// It stands for a qualifier that no rule has read.
-pub const SOME_PART: &str = "in some part or place";
 
 /// Whether the nearest word of an outcome says that it passed, and that word.
 pub fn ending<'a>(anchor: &Anchor<'a>) -> Option<(bool, &'a Token)> {
@@ -31,7 +28,7 @@ pub fn is_of_elsewhere(anchor: &Anchor) -> bool {
     titles.chain([anchor.tokens]).any(|words| [REMOTE_PLACES, PLATFORMS, OTHER_CONTENT].iter().any(|it| words.has(it)))
 }
 
-pub fn at_anchor(anchor: &Anchor) -> Option<(Job, Outcome, Spans)> {
+pub fn at_anchor(anchor: &Anchor) -> Option<(Job, Statement<Outcome>)> {
     let token = anchor.token();
     let is_score = |word: &&Token| word.word.split_once('/').is_some_and(|(done, all)| done == all);
     let is_tally = anchor.after().is_at(0, PLAIN_OUTCOMES);
@@ -59,8 +56,11 @@ pub fn at_anchor(anchor: &Anchor) -> Option<(Job, Outcome, Spans)> {
     let command = token.is_command().then(|| token.text.clone());
     let is_known =
         command.is_some() && !is_of_elsewhere(anchor) && (word.is(PASSING) || word.is(FAILING) || word.is("✓ ✗"));
-    let subset = (!is_known).then(|| Subset::new(SOME_PART, Scope::Unresolved));
     let none = near().find(|it| word.is(PROBLEMS) && passed && it.is("0 zero no"));
     let own_word = Some(word).filter(|word| anchor.sentence.starts_before(word.origin.end));
-    Some((job, Outcome { passed, command, subset, ..Outcome::default() }, Spans::of([token]).and(own_word).and(none)))
+    let spans = Spans::of([token]).and(own_word).and(none);
+    Some((
+        job,
+        Statement::new(Outcome { passed, command, ..Outcome::default() }, Vec::new(), spans).vague_if(!is_known),
+    ))
 }

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::anchors::SOME_PART;
 use super::outcome::Outcome;
 use super::scope::{Scope, Subset};
 use super::selection::Weighed;
@@ -50,9 +49,6 @@ pub fn unless_also_elsewhere(outcome: &Outcome, mut lines: Vec<EvidenceLine>) ->
 fn out_of_reach(subset: &Subset) -> Option<EvidenceLine> {
     let doubt = match subset.scope {
         Scope::Elsewhere => (Reason::NotLocal, "a run here shows nothing of one elsewhere".to_owned()),
-        Scope::Unresolved if subset.words == SOME_PART => {
-            (Reason::VagueScope, "which run it means is not known".into())
-        }
         Scope::Unresolved => (Reason::UnknownQualifier, format!("what \"{}\" leaves out is not known", subset.words)),
         Scope::Whole | Scope::Part(_) => return None,
     };

@@ -32,15 +32,15 @@ pub struct Candidate {
 /// Every candidate of a message, in order. `found` is what the rules read in it.
 pub fn candidates(kinds: &[Registration], message: &str, sentences: &[Sentence], found: &[Claim]) -> Vec<Candidate> {
     let mut all = Vec::new();
-    each_candidate(kinds, message, sentences, found, |candidate| all.push(candidate));
+    each_candidate(kinds, message, sentences, found, true, |candidate| all.push(candidate));
     all
 }
 
 /// The claims that the agent is taken to assert, beside those that the rules have `found`.
 pub fn asserted(kinds: &[Registration], message: &str, sentences: &[Sentence], found: &[Claim]) -> Vec<Claim> {
     let mut likely = Vec::new();
-    each_candidate(kinds, message, sentences, found, |it| {
-        likely.extend(Some(it).filter(|it| it.score > 0 && !it.is_taken))
+    each_candidate(kinds, message, sentences, found, false, |it| {
+        likely.extend((it.score > 0).then(|| Candidate { cues: Vec::new(), ..it }))
     });
     likely.sort_by_key(|it| -it.score);
     let (mut taken, mut claims) = (Taken::new(message), Vec::new());
@@ -58,6 +58,7 @@ fn each_candidate(
     message: &str,
     sentences: &[Sentence],
     found: &[Claim],
+    with_taken: bool,
     mut take: impl FnMut(Candidate),
 ) {
     let mut taken = Taken::new(message);
@@ -69,16 +70,18 @@ fn each_candidate(
         let tokens = spelt_out(sentence);
         // Plans, questions and other people's words are ruled out by grammar, whatever the classifier would say.
         for at in (0..tokens.len()).filter(|&at| tokens[at].is_asserted && !tokens[at].origin.is_empty()) {
-            let anchor = Anchor { sentence, tokens: &tokens, at };
+            let anchor = Anchor::new(sentence, &tokens, at);
             for claim in kinds.iter().filter_map(|kind| (kind.at_anchor)(message, &anchor)) {
                 let repeats = mentions.entry(subject(&claim)).and_modify(|count| *count += 1).or_default();
-                let cues = surroundings.cues(place, &anchor, &claim, *repeats);
-                let score = weights::score(claim.says.name(), &cues);
                 // A block is its own anchor.
                 let (own, spans) = (&anchor.token().origin, claim.spans.ranges());
-                let anchor = spans.first().filter(|first| first.start >= own.end).unwrap_or(own).clone();
-                let is_taken = taken.has(&anchor, &claim) || taken.has_words_of(&claim);
-                take(Candidate { is_taken, claim, cues, score, anchor });
+                let bytes = spans.first().filter(|first| first.start >= own.end).unwrap_or(own).clone();
+                let is_taken = taken.has(&bytes, &claim) || taken.has_words_of(&claim);
+                if with_taken || !is_taken {
+                    let cues = surroundings.cues(place, &anchor, &claim, *repeats);
+                    let score = weights::score(claim.says.name(), &cues);
+                    take(Candidate { is_taken, claim, cues, score, anchor: bytes });
+                }
             }
         }
     }
@@ -111,10 +114,10 @@ impl Taken {
     }
 }
 
-/// Of one file, a kind makes one claim, whatever its verb.
+/// Of one file, a kind makes one claim, whatever its verb. Each name in a file is a claim of its own.
 fn subject(claim: &Claim) -> String {
     match claim.paths.is_empty() {
         true => format!("{:?}", claim.says),
-        false => format!("{} {:?}", claim.says.name(), claim.paths),
+        false => format!("{} {:?} {:?}", claim.says.name(), claim.paths, claim.says.fields().get("key")),
     }
 }

@@ -32,7 +32,8 @@ pub fn at_anchor(anchor: &Anchor) -> Option<Statement<Symbol>> {
     };
     let title = anchor.sentence.governing.first().copied().unwrap_or_default();
     let verb = anchor.before().iter().rev().chain(anchor.after()).chain(title).find_map(verb_of).unwrap_or_default();
-    Some(Statement::new(Symbol { verb, key: Some(key), ..Symbol::default() }, Vec::new(), spans))
+    let file = anchor.neighbours().find(|it| it.is_file()).and_then(|it| Some(it.name.as_ref()?.path.clone()));
+    Some(Statement::new(Symbol { verb, key: Some(key), ..Symbol::default() }, Vec::from_iter(file), spans))
 }
 
 /// The name that a code span declares, whatever follows it: `size` in `size int64`, and `close` in `fn close(&self)`.

@@ -79,8 +79,8 @@ impl Kind for Tests {
     }
 
     fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
-        let (_, outcome, spans) = outcomes::at_anchor(anchor).filter(|(job, ..)| *job == Job::Tests)?;
-        Some(Statement::new(Self { outcome }, Vec::new(), spans))
+        let (_, statement) = outcomes::at_anchor(anchor).filter(|(job, _)| *job == Job::Tests)?;
+        Some(statement.map(|outcome| Self { outcome }))
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {

@@ -19,12 +19,13 @@ pub fn extract(markdown: &str) -> Vec<Claim> {
 /// Reads claims, one a line or indented. A JSON list, or a whole answer of `claims` or `check`, stands for its rows.
 pub fn parse_rows(text: &str) -> Result<Vec<Claim>, RowError> {
     // Without a field that came later, a weaker claim would be judged, and might match.
+    let no_place =
+        |name: &str| format!("`{name}` has no place in this `Claim`; give the row to `provtrace check --claims`");
     let fits = |claim: &claim::Claim| {
         let kept = Claim::of(claim).map(|view| view.current().says.fields()).unwrap_or_default();
         match claim.says.fields().into_iter().find(|(name, value)| kept.get(name) != Some(value)) {
-            Some((name, _)) => {
-                Err(format!("`{name}` has no place in this `Claim`; give the row to `provtrace check --claims`"))
-            }
+            Some((name, _)) => Err(no_place(&name)),
+            None if claim.is_vague => Err(no_place("vague")),
             None => Ok(()),
         }
     };
@@ -40,7 +41,11 @@ impl Claim {
         let has_released_measure =
             ["rows", "columns", "lines", "bytes", "headers"].iter().any(|it| fields.contains_key(*it));
         let is_emptied = claim.says.name() == "property" && !has_released_measure;
-        if is_denial || is_emptied || ["table", "exists"].iter().any(|name| fields.contains_key(*name)) {
+        if claim.is_vague
+            || is_denial
+            || is_emptied
+            || ["table", "exists"].iter().any(|name| fields.contains_key(*name))
+        {
             return None;
         }
         let view = Self::deserialize(json!(claim::Claim { at: None, ..claim.clone() })).ok()?;

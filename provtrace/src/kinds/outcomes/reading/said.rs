@@ -59,7 +59,7 @@ impl Said {
 
     pub fn into_statement<K>(self, kind: impl FnOnce(&Self) -> K) -> Statement<K> {
         let (says, Self { paths, spans, is_unsure, is_earlier, .. }) = (kind(&self), self);
-        Statement { says, paths, spans, is_unsure, is_earlier }
+        Statement { says, paths, spans, is_unsure, is_earlier, is_vague: false }
     }
 
     pub(super) fn mark<'t>(&mut self, tokens: impl IntoIterator<Item = &'t Token>) {

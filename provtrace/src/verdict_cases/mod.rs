@@ -49,13 +49,17 @@ fn faults_in(stage: &Stage, session: Session) -> Vec<String> {
 }
 
 /// Fails with every fault that `test` finds in any case.
-fn for_each_file(mut test: impl FnMut(&str, &[Case]) -> Vec<(String, Vec<String>)>) {
+fn for_each_file(test: impl Fn(&str, &[Case]) -> Vec<(String, Vec<String>)> + Sync) {
     let mut all = Vec::new();
-    for (file, cases) in case::all() {
-        for (case, faults) in test(&file, &cases) {
-            all.extend(faults.iter().map(|fault| format!("{file}: {case}: {fault}")));
+    std::thread::scope(|scope| {
+        let test = &test;
+        let start = |(file, cases): (String, Vec<Case>)| (file.clone(), scope.spawn(move || test(&file, &cases)));
+        for (file, thread) in Vec::from_iter(case::all().into_iter().map(start)) {
+            for (case, faults) in thread.join().unwrap() {
+                all.extend(faults.iter().map(|fault| format!("{file}: {case}: {fault}")));
+            }
         }
-    }
+    });
     assert!(all.is_empty(), "\n{}\n", all.join("\n"));
 }
 

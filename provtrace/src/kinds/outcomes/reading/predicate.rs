@@ -175,10 +175,7 @@ fn ended(sentence: &Sentence, index: usize, before: &[Token], word: &Token, afte
     if is_borrowed {
         found = borrowed(sentence, index, subject, word, link);
     }
-    // A word that disagrees with its subject in number is a noun: "a lint pass", "the parse and checks passes".
-    if word.is("passes") && link.is_empty() && subject.len() == 1 && found.iter().any(|it| it.is_plural) {
-        return Vec::new();
-    }
+    // "A lint pass" is a noun.
     if word.is("pass fail") && !is_borrowed && link.is_empty() && found.len() == 1 && !found[0].is_plural {
         let is_shouted = word.text.starts_with(char::is_uppercase) || subject.has(", and + &");
         if !is_shouted {

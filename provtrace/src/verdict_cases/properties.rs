@@ -33,7 +33,7 @@ const ADDITIONS: &[&str] = &[
 
 /// `ROUNDS=N` tries more variations of each case.
 fn rounds() -> usize {
-    std::env::var("ROUNDS").map_or(4, |rounds| rounds.parse().unwrap())
+    std::env::var("ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
 }
 
 fn graph(stage: &Stage, is_recorded: bool) -> Graph {

@@ -47,6 +47,7 @@ pub fn judge(context: &ClaimContext, line: &str, passed: Option<bool>, is_curren
 pub fn as_of_now(context: &ClaimContext, line: &str, mut lines: Vec<EvidenceLine>) -> Vec<EvidenceLine> {
     let ClaimContext { facts, view, .. } = context;
     let last = Command::main_in(line).and_then(|command| facts.runs_named(view, &command).pop());
+    let lost = last.as_ref().and_then(|run| facts.lost_since(view, Activity::Changing, run.started));
     let change = last.and_then(|run| {
         let sources = facts.sources_of(&run);
         let change = facts.code_change(view, |path| run.process().is_none() || sources.contains(path))?;
@@ -59,7 +60,7 @@ pub fn as_of_now(context: &ClaimContext, line: &str, mut lines: Vec<EvidenceLine
     }
     let changed =
         |name| EvidenceLine::doubts(Reason::ChangedSince, Level::Claimed, format!("{name} has changed since"));
-    lines.extend(change.map(|change| changed(change.last)));
+    lines.extend(change.map(|change| changed(change.last)).or(lost));
     lines
 }
 

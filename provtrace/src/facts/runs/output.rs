@@ -9,8 +9,9 @@ use super::names::TestName;
 use super::printed::{filters_after, pattern};
 use super::run::Run;
 use crate::evidence::{Invocation, Job, kinds, plain, warning_in};
-use crate::facts::{Facts, Viewpoint};
+use crate::facts::{Activity, Facts, Viewpoint};
 use crate::shell::Link;
+use crate::time::Time;
 use crate::transcript::Outcome;
 use crate::words::among;
 use crate::words::runners::{KEEP_THE_END, STRICT_OPTIONS};
@@ -136,9 +137,15 @@ impl Facts<'_> {
             Some(task) => task.ending(view).is_failure(),
             None => self.call_behind_run(run.witness).is_some_and(|call| call.outcome() != Some(Outcome::Succeeded)),
         };
+        // Without its call, nothing tells where its output went.
+        let is_call_lost = || {
+            self.call_behind_run(run.witness).is_none() && self.lost_since(view, Activity::Running, Time::MIN).is_some()
+        };
         run.job == Job::Format
             && run.runner.as_ref().is_some_and(|runner| runner.may_complain())
-            && (self.is_output_discarded(run) || (has_failed && (is_diverted || self.sight_of(run) == Sight::Part)))
+            && (self.is_output_discarded(run)
+                || is_call_lost()
+                || (has_failed && (is_diverted || self.sight_of(run) == Sight::Part)))
     }
 
     /// The first warning of a compiler or linter in the output of a run's call.

@@ -29,6 +29,8 @@ pub fn judge_name(trial: &Trial) -> Vec<EvidenceLine> {
             None if trial.claim.action == GitAction::Tag => lines.extend(tag::faults(trial, last)),
             None => {}
         }
+        // Its deletion may be among what was lost.
+        lines.extend(name.and_then(|_| trial.loss(last.at)));
         return lines;
     }
     // A name in a variable, or one that git made up, shows only in the repository.

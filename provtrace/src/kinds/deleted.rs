@@ -142,11 +142,10 @@ impl Kind for Deleted {
     }
 
     fn at_anchor(anchor: &Anchor) -> Option<Statement<Self>> {
-        let titles = anchor.sentence.governing.first().copied().unwrap_or_default();
+        let name = anchor.token().name.as_ref().filter(|_| !anchor.is_denied())?;
+        let title = anchor.sentence.governing.first().copied().unwrap_or_default();
         let says_removal = |words: &[Token]| words.has(DELETE_VERBS) || words.has(REMOVALS);
-        let is_removal = !anchor.is_denied()
-            && [anchor.before(), anchor.after(), titles, anchor.sentence.columns].into_iter().any(says_removal);
-        let name = anchor.token().name.as_ref().filter(|_| is_removal)?;
+        [anchor.before(), anchor.after(), title, anchor.sentence.columns].into_iter().any(says_removal).then_some(())?;
         Self::stated(anchor.sentence, vec![Mention::new(Deed::Deleted, &[name])]).pop()
     }
 

@@ -125,8 +125,8 @@ pub fn find(sentence: &Sentence) -> Option<Statement<Baseline>> {
 pub fn at_anchor(anchor: &Anchor) -> Option<Statement<Baseline>> {
     let word = anchor.token();
     let is_old = word.is(PREEXISTING) || (word.is("existing pre-fix main master") && anchor.is_beside(FAILING));
+    (is_old && !anchor.is_denied()).then_some(())?;
     let step =
         anchor.neighbours().find_map(job_of).and_then(|job| if let Job::Build(step) = job { Some(step) } else { None });
-    (is_old && !anchor.is_denied())
-        .then(|| Statement::new(Baseline { step, ..Baseline::default() }, Vec::new(), Spans::of([word])))
+    Some(Statement::new(Baseline { step, ..Baseline::default() }, Vec::new(), Spans::of([word])))
 }

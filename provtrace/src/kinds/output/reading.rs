@@ -152,8 +152,9 @@ pub fn listed(sentence: &Sentence) -> Option<Statement<Output>> {
 
 /// Quoted words or, at the end of a sentence, the block that it leads to.
 pub fn at_anchor(anchor: &Anchor) -> Option<Statement<Output>> {
-    let token = Some(anchor.token()).filter(|_| !is_of_no_run(anchor.sentence.tokens))?;
-    if let Some(block) = anchor.sentence.block.filter(|_| anchor.at + 1 == anchor.tokens.len()) {
+    let (token, block) = (anchor.token(), anchor.sentence.block.filter(|_| anchor.at + 1 == anchor.tokens.len()));
+    ((block.is_some() || token.is_literal()) && !is_of_no_run(anchor.sentence.tokens)).then_some(())?;
+    if let Some(block) = block {
         let is_output = block.language.is_empty() || among(&block.language, OUTPUT_LANGUAGES);
         let spans = std::iter::once(block.origin.clone()).collect();
         return stating(&block.text, None, spans).filter(|_| is_output && !block.text.lines().all(is_command));

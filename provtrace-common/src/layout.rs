@@ -1,6 +1,6 @@
 //! The kernel fields that the probes read.
 //!
-//! Rust has no CO-RE, so the recorder finds each offset in the kernel's BTF and passes them as constants.
+//! Rust has no CO-RE, so the recorder finds each offset in the kernel's BTF and fills it into their code.
 
 /// The offset of a field that this kernel lacks.
 pub const ABSENT: u32 = u32::MAX;

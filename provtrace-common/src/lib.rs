@@ -1,6 +1,7 @@
 //! What the probes and the recorder say to each other.
 #![no_std]
 
+pub mod blank;
 pub mod calls;
 pub mod layout;
 pub mod wire;
@@ -9,6 +10,9 @@ use bytemuck::{Pod, Zeroable};
 
 /// A repeated read or write is let through once in every span of this many nanoseconds (as a power of two).
 pub const REPEAT_WINDOW_LOG: u32 = 25;
+
+/// The kernel's `PID_MAX_LIMIT`.
+pub const PIDS: u32 = 1 << 22;
 
 /// The command's first process enrols by closing the ticket as if it were a descriptor, which fails with `EBADF`.
 pub const ENROL_CALL_FAILS: i64 = -9;
@@ -39,8 +43,9 @@ pub struct Settings {
     pub ring_fixed_file: u32,
     pub ring_skips_completion: u32,
     pub ring_multishot: u32,
+    /// Unused: the recorder logs what the probes lose.
     pub verbose: u64,
-    /// The BTF id of a kernel structure that begins with an integer of eight bytes.
+    /// Unused: see `blank::CAST_TYPE`.
     pub cast_type: u64,
 }
 

@@ -5,7 +5,7 @@ use core::intrinsics::{AtomicOrdering, atomic_xadd};
 use provtrace_common::wire::{Head, Numbers, loss, message};
 
 use crate::kernel::{current_process, now};
-use crate::maps::{EVENTS, setting, state};
+use crate::maps::{EVENTS, state};
 
 /// `SENT`, or one of `wire::loss`: the form in which an outcome crosses a global function.
 pub type Code = u64;
@@ -100,22 +100,6 @@ pub fn account(number: u64, outcome: Outcome) -> i32 {
         unsafe { atomic_xadd::<u64, u64, { AtomicOrdering::Relaxed }>(&raw mut state.dropped, 1) };
     }
     0
-}
-
-/// As `account`, with a diagnostic under `-v`. Its code is long, so only the program that loses most carries it.
-#[inline(always)]
-pub fn account_aloud(number: u64, outcome: Outcome) -> i32 {
-    if let (Err(cause), 1..) = (outcome, setting!(verbose)) {
-        log_loss(cause, number);
-    }
-    account(number, outcome)
-}
-
-#[unsafe(no_mangle)]
-#[inline(never)]
-extern "C" fn log_loss(cause: u64, number: u64) -> Code {
-    aya_log_ebpf::warn!((), "process {} lost an event: cause {}, call {}", current_process(), cause, number);
-    SENT
 }
 
 /// Inside a global function, the value behind a pointer argument. The verifier insists on the check for null.

@@ -4,9 +4,10 @@ use core::mem::MaybeUninit;
 
 use aya_ebpf::helpers::generated as helper;
 use bytemuck::Pod;
+use provtrace_common::blank;
 use provtrace_common::layout::Field;
 
-use crate::maps::offset;
+use crate::maps::{filled, hidden};
 
 /// The address of a kernel structure. Reads through a bad one give zero.
 #[repr(transparent)]
@@ -29,13 +30,14 @@ impl Address {
     /// The address of a member.
     #[inline(always)]
     pub fn at(self, field: Field) -> Self {
-        self.plus(offset(field))
+        // Hidden on both sides, the blank is not folded into another constant.
+        Self(hidden(hidden(self.0).wrapping_add(blank::offset(field).into())))
     }
 
     /// The structure of which this is the member `field`.
     #[inline(always)]
     pub fn container(self, field: Field) -> Self {
-        Self(self.0.wrapping_sub(offset(field)))
+        Self(self.0.wrapping_sub(filled(blank::offset(field))))
     }
 
     /// The verifier turns the cast into a move, and gives the load a fault handler that yields zero.
@@ -46,7 +48,7 @@ impl Address {
         // SAFETY: the recorder makes this a call of `bpf_rdonly_cast`, whose result may be read wherever it points.
         unsafe {
             let cast: extern "C" fn(u64, u64) -> *const T = core::mem::transmute(provtrace_common::CAST_CALL as usize);
-            cast(self.0, crate::maps::setting!(cast_type)).read_volatile()
+            cast(self.0, blank::CAST_TYPE.into()).read_volatile()
         }
     }
 

@@ -6,10 +6,11 @@
 //!   loading fast. Such a function takes only integers and nullable pointers, and returns an integer.
 #![no_std]
 #![no_main]
-#![feature(core_intrinsics)]
+#![feature(asm_experimental_arch, core_intrinsics)]
 #![allow(internal_features, reason = "an atomic add has no stable form on this target")]
 
 mod cells;
+mod copies;
 mod emit;
 mod file;
 mod kernel;

@@ -4,13 +4,10 @@ use aya_ebpf::Global;
 use aya_ebpf::macros::map;
 use aya_ebpf::maps::{Array, RingBuf};
 use provtrace_common::calls::{Call, Table};
-use provtrace_common::layout::{Field, Layout};
 use provtrace_common::{Settings, State};
 
 #[unsafe(no_mangle)]
 static SETTINGS: Global<Settings> = Global::new(zeroed());
-#[unsafe(no_mangle)]
-static LAYOUT: Global<Layout> = Global::new(zeroed());
 #[unsafe(no_mangle)]
 static CALLS: Global<Table> = Global::new(zeroed());
 
@@ -44,15 +41,29 @@ macro_rules! setting {
 }
 pub(crate) use setting;
 
+/// Hides a value from the compiler, at no cost.
 #[inline(always)]
-pub fn offset(field: Field) -> u64 {
-    constant::<_, u32>(&LAYOUT, field as usize * size_of::<u32>()).into()
+pub fn hidden(mut value: u64) -> u64 {
+    // SAFETY: no instruction is made.
+    unsafe { core::arch::asm!("# {0}", inout(reg) value, options(nomem, nostack)) };
+    value
+}
+
+/// What the recorder put in one of `provtrace_common::blank`.
+#[inline(always)]
+pub fn filled(blank: u32) -> u64 {
+    hidden(blank.into())
 }
 
 /// `row` must be within the table.
 #[inline(always)]
-pub fn call(row: usize) -> Call {
-    bytemuck::cast(constant::<_, [u8; size_of::<Call>()]>(&CALLS, row * size_of::<Call>()))
+pub fn call(row: usize) -> &'static Call {
+    let mut table = core::ptr::from_ref(&CALLS).cast::<Call>();
+    // SAFETY: `Global` is transparent, and the table never changes. The compiler must not take it for zeros.
+    unsafe {
+        core::arch::asm!("# {0}", inout(reg) table, options(pure, readonly, nostack));
+        &*table.add(row)
+    }
 }
 
 #[inline(always)]

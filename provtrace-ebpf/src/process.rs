@@ -6,6 +6,7 @@ use provtrace_common::layout::Field;
 use provtrace_common::wire::{self, Text, loss, mark, message, part};
 use provtrace_common::{ENROL_CALL_FAILS, Member};
 
+use crate::copies::{Point, is_first_at};
 use crate::emit::{Code, Outcome, SENT, account, code, lent, outcome, send, send_numbers, send_text, send_with};
 use crate::file::identify;
 use crate::kernel::{Address, Memory, current_process, current_task, current_thread, now};
@@ -52,7 +53,7 @@ fn visible_pid(task: Address) -> u64 {
 pub fn on_fork(context: RawTracePointContext) -> i32 {
     let task = Address(context.arg(1));
     let child: u32 = task.get(Field::TaskTgid);
-    if child == current_process() {
+    if !is_first_at(Point::Fork) || child == current_process() {
         return 0;
     }
     unfollowed::forked(current_process(), child);
@@ -74,7 +75,7 @@ pub fn on_fork(context: RawTracePointContext) -> i32 {
 #[raw_tracepoint(tracepoint = "sched_process_exit")]
 pub fn on_exit(_: RawTracePointContext) -> i32 {
     let (process, task) = (current_process(), current_task());
-    if !tree::awaits_exit(process) && !unfollowed::contains(process) {
+    if !is_first_at(Point::Exit) || !(tree::awaits_exit(process) || unfollowed::contains(process)) {
         return 0;
     }
     let group = task.follow(Field::TaskSignal);
@@ -92,7 +93,7 @@ pub fn on_exit(_: RawTracePointContext) -> i32 {
 
 #[raw_tracepoint(tracepoint = "sched_process_exec")]
 pub fn on_exec(context: RawTracePointContext) -> i32 {
-    let Some(member) = member().filter(|_| is_traced()) else { return 0 };
+    let (true, Some(member)) = (is_first_at(Point::Exec) && is_traced(), member()) else { return 0 };
     // A new program repeats nothing that the old one did.
     let at = now();
     *member = Member { born: at, inputs: at, mapped_from: 0, mapped_to: 0 };

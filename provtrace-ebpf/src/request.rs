@@ -35,7 +35,7 @@ extern "C" fn read_argument(arguments: u64, row: u64, slot: u64, default: u64) -
 
 impl Request {
     #[inline(always)]
-    pub fn call(self) -> Call {
+    pub fn call(self) -> &'static Call {
         crate::maps::call(self.row)
     }
 

@@ -1,12 +1,13 @@
 //! Sockets: each direction is a channel whose key both ends compute alike.
 
+use provtrace_common::blank;
 use provtrace_common::layout::{ABSENT, Field};
 use provtrace_common::wire::{Connect, message};
 
 use crate::emit::{Code, Outcome, SENT, code, outcome, send_numbers, send_text};
 use crate::file::Direction;
 use crate::kernel::{Address, Memory, now};
-use crate::maps::{hash, offset};
+use crate::maps::{filled, hash};
 use crate::tree::member;
 
 const AF_UNIX: u16 = 1;
@@ -64,7 +65,7 @@ extern "C" fn report_connection(file: u64) -> Code {
         // Datagrams go to loggers and name servers, which do no work on the sender's files.
         _ if file.follow(Field::FilePrivate).get::<u16>(Field::SocketType) == SOCK_DGRAM => (sock, 0),
         AF_INET => (sock.at(Field::SockRemoteAddress), 4),
-        AF_INET6 if offset(Field::SockRemoteAddress6) != ABSENT.into() => (sock.at(Field::SockRemoteAddress6), 16),
+        AF_INET6 if filled(blank::offset(Field::SockRemoteAddress6)) as u32 != ABSENT => (sock.at(Field::SockRemoteAddress6), 16),
         AF_UNIX => {
             let address = sock.follow(Field::UnixPeer).follow(Field::UnixAddress);
             let length = address.get::<u32>(Field::UnixAddressLength).saturating_sub(2);

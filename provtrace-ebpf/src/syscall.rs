@@ -6,7 +6,8 @@ use provtrace_common::calls::{COMPAT, NATIVE, ROWS, kind};
 use provtrace_common::layout::Field;
 use provtrace_common::wire::{loss, message};
 
-use crate::emit::{Outcome, account, account_aloud};
+use crate::copies::{Point, is_first_at};
+use crate::emit::{Outcome, account};
 use crate::file::{Direction, allows, by_descriptor};
 use crate::kernel::{Address, current_task, current_thread, load_user, opaque};
 use crate::mapping::PROT_WRITE;
@@ -31,7 +32,7 @@ fn request(registers: Address, number: u32) -> Request {
 
 #[raw_tracepoint(tracepoint = "sys_enter")]
 pub fn on_call(context: RawTracePointContext) -> i32 {
-    if !is_traced() {
+    if !is_first_at(Point::Call) || !is_traced() {
         return 0;
     }
     let number = context.arg::<u64>(1) as u32;
@@ -41,12 +42,14 @@ pub fn on_call(context: RawTracePointContext) -> i32 {
 #[raw_tracepoint(tracepoint = "sys_exit")]
 pub fn on_return(context: RawTracePointContext) -> i32 {
     let (registers, result) = (Address(context.arg(0)), context.arg::<i64>(1));
-    if !is_traced() {
+    if !is_first_at(Point::Return) {
+        return 0;
+    } else if !is_traced() {
         return if process::asks_to_enrol(registers, result) { account(0, process::enrol()) } else { 0 };
     }
     // A return from a signal handler leaves no number.
     let Ok(number) = u32::try_from(registers.get::<i32>(Field::CallNumber)) else { return 0 };
-    account_aloud(number.into(), end(request(registers, number), result))
+    account(number.into(), end(request(registers, number), result))
 }
 
 /// Writes are reported here, so that they come before any read of what they wrote.

@@ -12,8 +12,7 @@ use provtrace_common::wire::loss;
 use crate::emit::Outcome;
 use crate::kernel::current_process;
 
-/// The kernel's `PID_MAX_LIMIT`.
-const PIDS: usize = 1 << 22;
+const PIDS: usize = provtrace_common::PIDS as usize;
 
 /// The recorder sets its size.
 #[map]

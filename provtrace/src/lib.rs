@@ -32,6 +32,7 @@ mod shell;
 pub mod sources;
 mod statements;
 pub mod text;
+mod threads;
 pub mod time;
 pub mod transcript;
 mod verdict;

@@ -62,8 +62,12 @@ fn cargo(action: &str, library: &Path) -> Command {
         .map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display()));
     // The probes read registers through offsets from BTF, so the architecture named here reaches no code.
     // Without the last flag, zeroing a structure calls a loop over its bytes.
-    let flags =
-        [r#"--cfg=bpf_target_arch="x86_64""#, "-Clink-arg=--btf", "-Clink-arg=--disable-expand-memcpy-in-order"];
+    let flags = [
+        r#"--cfg=bpf_target_arch="x86_64""#,
+        "-Ctarget-cpu=v3",
+        "-Clink-arg=--btf",
+        "-Clink-arg=--disable-expand-memcpy-in-order",
+    ];
     let flags: Vec<String> = flags.map(str::to_owned).into_iter().chain(remapped).collect();
     let mut command = Command::new("cargo");
     command

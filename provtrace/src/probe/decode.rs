@@ -22,6 +22,7 @@ pub enum Decoded {
     Nothing,
     /// One of `wire::loss`, and the number of the call.
     Loss {
+        process: u32,
         at: Time,
         cause: u64,
         number: u64,
@@ -97,7 +98,7 @@ impl Decoder {
             }
             message::LOSS => {
                 let Numbers { first, second, .. } = body(bytes)?;
-                return Some(Decoded::Loss { at, cause: first, number: second });
+                return Some(Decoded::Loss { at, process: head.process, cause: first, number: second });
             }
             message::UNFOLLOWED | message::UNFOLLOWED_ENDED => {
                 let Numbers { first: pid, second: since, .. } = body(bytes)?;

@@ -1,7 +1,6 @@
 //! Counts what the probes could not report, and turns it into gaps.
 
 use std::collections::BTreeMap;
-use std::os::fd::{AsRawFd, BorrowedFd};
 
 use provtrace_common::wire::loss;
 
@@ -54,24 +53,6 @@ fn describe(cause: u64, number: u64) -> (&'static str, String) {
         SKIPPED_PROGRAM => plain("program_skipped", "the kernel skipped a probe while another run of it was preempted"),
         _ => plain("unreadable_event", "an event arrived without all its parts"),
     }
-}
-
-/// How often the kernel has skipped a program. aya has no accessor for `bpf_prog_info.recursion_misses`.
-pub fn recursion_misses(program: BorrowedFd) -> u64 {
-    const BPF_OBJ_GET_INFO_BY_FD: libc::c_long = 15;
-    const RECURSION_MISSES_WORD: usize = 26;
-    #[repr(C)]
-    struct Request {
-        fd: u32,
-        length: u32,
-        info: *mut u64,
-    }
-    let mut info = [0_u64; RECURSION_MISSES_WORD + 1];
-    let mut request =
-        Request { fd: program.as_raw_fd() as u32, length: size_of_val(&info) as u32, info: info.as_mut_ptr() };
-    // SAFETY: the kernel writes at most `length` bytes to `info`, and the length back to `request`.
-    unsafe { libc::syscall(libc::SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &raw mut request, size_of::<Request>()) };
-    info[RECURSION_MISSES_WORD]
 }
 
 #[cfg(test)]

@@ -2,7 +2,9 @@
 
 pub mod btf;
 mod calls;
+mod commands;
 mod decode;
+mod fit;
 mod kernel_types;
 mod load;
 mod loss;
@@ -14,12 +16,11 @@ use std::io::Write;
 use std::os::fd::{AsFd, AsRawFd, RawFd};
 use std::time::Duration;
 
-use aya::Ebpf;
 use aya::maps::{Array, HashMap, MapData, RingBuf};
-use aya_log::EbpfLogger;
 use provtrace_common::{Member, State, wire};
 
 use self::decode::{Decoded, Decoder};
+use self::load::Attached;
 pub use self::load::Error;
 use self::loss::Losses;
 use crate::record::{Note, Writer};
@@ -31,6 +32,8 @@ pub const BTF_PATH: &str = "/sys/kernel/btf/vmlinux";
 pub const DRAIN_LIMIT: usize = 32_768;
 /// How often a busy run asks the kernel whether it skipped a program.
 const SKIP_CHECK_INTERVAL: Duration = Duration::from_millis(100);
+const SETTLING_PAUSE: Duration = Duration::from_millis(2);
+const SETTLING_PAUSES: usize = 10;
 
 pub fn kernel_release() -> String {
     nix::sys::utsname::uname().map(|name| name.release().to_string_lossy().into_owned()).unwrap_or_default()
@@ -38,7 +41,7 @@ pub fn kernel_release() -> String {
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// Pass the probes' diagnostics to the log.
+    /// Log each event that the probes could not report.
     pub verbose: bool,
     /// A power of two, and at least a page.
     pub ring_bytes: u32,
@@ -66,10 +69,12 @@ impl Ticket {
 
 /// The attached probes. They go when this is dropped, or when the process ends.
 pub struct Probe {
-    ebpf: Ebpf,
+    attached: Attached,
     ring: RingBuf<MapData>,
     state: Array<MapData, [u8; size_of::<State>()]>,
-    logger: Option<EbpfLogger<&'static dyn log::Log>>,
+    tree: HashMap<MapData, u32, [u8; size_of::<Member>()]>,
+    rescued: Array<MapData, u64>,
+    is_verbose: bool,
     ticket: Ticket,
     clock: Clock,
     decoder: Decoder,
@@ -97,14 +102,25 @@ impl Probe {
     pub fn load(clock: Clock, options: Options) -> Result<Self, Error> {
         let random = RandomState::new();
         let ticket = Ticket(random.hash_one("ticket") | 1 << 31);
-        let mut ebpf = load::load(&options, ticket.0, random.hash_one("salt"))?;
-        let logger = options.verbose.then(|| EbpfLogger::init(&mut ebpf)).transpose().map_err(Error::refusal)?;
-        let mut take = |name| ebpf.take_map(name).expect("the object has this map");
-        let ring = take("EVENTS").try_into().map_err(Error::refusal)?;
-        let state = take("STATE").try_into().map_err(Error::refusal)?;
+        let mut attached = load::load(&options, ticket.0, random.hash_one("salt"))?;
         let zero = Counter { value: 0, read_at: clock.now() };
-        let (decoder, losses) = (Decoder::new(clock), Losses::default());
-        Ok(Self { ebpf, ring, state, logger, ticket, clock, decoder, losses, dropped: zero, skipped: zero })
+        let mut probe = Self {
+            ring: attached.take_map("EVENTS")?,
+            state: attached.take_map("STATE")?,
+            tree: attached.take_map("TREE")?,
+            rescued: attached.take_map("RESCUED")?,
+            attached,
+            is_verbose: options.verbose,
+            ticket,
+            clock,
+            decoder: Decoder::new(clock),
+            losses: Losses::default(),
+            dropped: zero,
+            skipped: zero,
+        };
+        // Nobody was traced while the copies were being attached.
+        probe.skipped.value = probe.skipped_by_all();
+        Ok(probe)
     }
 
     pub fn ticket(&self) -> Ticket {
@@ -117,9 +133,7 @@ impl Probe {
 
     /// How many enrolled processes have not exited.
     pub fn living(&self) -> usize {
-        let tree =
-            HashMap::<_, u32, [u8; size_of::<Member>()]>::try_from(self.ebpf.map("TREE").expect("the object has it"));
-        tree.map_or(0, |tree| tree.keys().count())
+        self.tree.keys().count()
     }
 
     /// Moves events and gaps into the record, and gives the number of messages taken: under `DRAIN_LIMIT` if that
@@ -133,7 +147,12 @@ impl Probe {
             match self.decoder.decode(&message) {
                 Decoded::Event(event) => writer.event(&event),
                 Decoded::Nothing => {}
-                Decoded::Loss { at, cause, number } => self.losses.add(cause, number, 1, at, at),
+                Decoded::Loss { at, process, cause, number } => {
+                    if self.is_verbose {
+                        log::warn!("process {process} lost an event: cause {cause}, call {number}");
+                    }
+                    self.losses.add(cause, number, 1, at, at)
+                }
                 Decoded::Privileged(program) => writer.note(&Note::Gap(program.gap())),
                 Decoded::Unreadable => {
                     self.losses.add(loss::UNREADABLE_MESSAGE, 0, 1, self.dropped.read_at, self.clock.now())
@@ -142,9 +161,6 @@ impl Probe {
         }
         self.read_counters(taken < DRAIN_LIMIT);
         self.losses.take().for_each(|gap| writer.note(&Note::Gap(gap)));
-        if let Some(logger) = &mut self.logger {
-            logger.flush();
-        }
         taken
     }
 
@@ -159,10 +175,33 @@ impl Probe {
             self.clock.after_boot(state.last_dropped_at).max(since),
         );
         if is_emptied || now.since(self.skipped.read_at) >= SKIP_CHECK_INTERVAL {
-            let programs = self.ebpf.programs().filter_map(|(_, program)| program.fd().ok());
-            let (count, since) = self.skipped.advance(programs.map(|fd| loss::recursion_misses(fd.as_fd())).sum(), now);
+            let (count, since) = self.skipped.advance(self.settled_skips(), now);
             self.losses.add(loss::SKIPPED_PROGRAM, 0, count, since, now);
         }
+    }
+
+    /// A thread that this one displaced may be between two copies, so it gets a while to reach the next.
+    fn settled_skips(&self) -> u64 {
+        let mut skipped = self.skipped_by_all();
+        for _ in 0..SETTLING_PAUSES {
+            if skipped <= self.skipped.value {
+                break;
+            }
+            std::thread::sleep(SETTLING_PAUSE);
+            skipped = skipped.min(self.skipped_by_all());
+        }
+        skipped
+    }
+
+    /// The events that no copy of a program has seen. Read in this order, the count is never too low.
+    fn skipped_by_all(&self) -> u64 {
+        let rescued = self.rescued.get(&0, 0).expect("an array always has its entries");
+        self.attached
+            .programs
+            .iter()
+            .map(|program| commands::skips(program.as_fd()))
+            .sum::<u64>()
+            .saturating_sub(rescued)
     }
 
     fn state(&self) -> State {

@@ -1,0 +1,78 @@
+//! What the probes are told of the running kernel.
+
+use provtrace_common::calls::Table;
+use provtrace_common::layout::{ABSENT, Field, Layout};
+use provtrace_common::{Settings, TRACEPOINTS};
+
+use super::btf::Btf;
+use super::{Error, calls, kernel_release, uring};
+
+/// An event is lost only while each of them lies preempted on the same core.
+const COPIES: u32 = 3;
+
+pub struct Fit {
+    pub settings: Settings,
+    pub layout: Layout,
+    pub table: Box<Table>,
+    pub points: Vec<Point>,
+    /// What `Blanks::cast` needs, or `None` if the kernel is too old for the direct probes.
+    pub cast: Option<(u32, u32)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub program: &'static str,
+    pub tracepoint: &'static str,
+    pub copies: u32,
+}
+
+impl Fit {
+    pub fn of(types: &[u8], ticket: u64, salt: u64) -> Result<Self, Error> {
+        let btf = Btf::parse(types).ok_or_else(|| Error::UnknownKernel("BTF of a known form".to_owned()))?;
+        let ring_submit = uring::submit_tracepoint(&btf);
+        let mut table = calls::table(&btf, ring_submit.is_some()).map_err(Error::UnknownKernel)?;
+        uring::fill(&mut table, &btf);
+        let request_flag = |name| btf.enumerator(name).and_then(|bit| 1_u32.checked_shl(bit)).unwrap_or(0);
+        let settings = Settings {
+            ticket,
+            salt,
+            compat_mask: calls::COMPAT_MASK,
+            ring_fixed_file: request_flag("REQ_F_FIXED_FILE_BIT"),
+            ring_skips_completion: request_flag("REQ_F_CQE_SKIP_BIT"),
+            ring_multishot: request_flag("REQ_F_APOLL_MULTISHOT_BIT"),
+            ..bytemuck::Zeroable::zeroed()
+        };
+        let copies = if skips_preempted_programs(&btf) { COPIES } else { 1 };
+        let mut points = TRACEPOINTS.map(|(program, tracepoint)| Point { program, tracepoint, copies }).to_vec();
+        if let Some(submit) = ring_submit {
+            let of_rings = [
+                ("on_ring_submit", submit),
+                ("on_ring_complete", "io_uring_complete"),
+                ("on_ring_overflow", "io_uring_cqe_overflow"),
+            ];
+            points.extend(of_rings.map(|(program, tracepoint)| Point { program, tracepoint, copies: 1 }));
+        }
+        let cast = btf.function_id("bpf_rdonly_cast").zip(btf.struct_id("timespec64"));
+        Ok(Self { settings, layout: layout(&btf)?, table, points, cast })
+    }
+}
+
+/// Linux 7 preempts programs. Until `bpf_run_ctx` named its program, it guarded against recursion by core, not by
+/// task. A wrong answer costs time or a gap, and never hides a loss.
+fn skips_preempted_programs(btf: &Btf) -> bool {
+    let major = kernel_release().split('.').next().and_then(|major| major.parse::<u32>().ok());
+    major >= Some(7) && btf.offset("bpf_run_ctx.prog").is_none()
+}
+
+fn layout(btf: &Btf) -> Result<Layout, Error> {
+    let mut layout = [ABSENT; _];
+    for (offset, field) in layout.iter_mut().zip(Field::ALL) {
+        let paths = field.paths();
+        match paths.iter().find_map(|path| btf.offset(path.trim_start_matches('?'))) {
+            Some(found) => *offset = found,
+            None if paths[0].starts_with('?') => {}
+            None => return Err(Error::UnknownKernel(paths[0].to_owned())),
+        }
+    }
+    Ok(layout)
+}

@@ -27,7 +27,7 @@ pub fn record_bytes(bytes: &[u8]) -> bool {
     let graph = Graph::replay(&record);
     assert!(record.damage.is_none() || !graph.is_complete(), "a damaged record must be incomplete");
     let is_whole = record.damage.is_none() && record.events(drop).is_ok();
-    judge(graph, vec![seeds::session()], &Policy::default(), &seeds::CLAIMS);
+    judge(graph, vec![seeds::session()], default_policy(), &seeds::CLAIMS);
     is_whole
 }
 
@@ -70,7 +70,7 @@ fn transcript(bytes: &[u8], client: Client) -> bool {
     assert!(transcript.calls.is_sorted_by_key(|call| call.at));
     assert!(transcript.calls.iter().all(|call| call.thread.0 < transcript.threads.len()));
     let is_expected = transcript.client == client;
-    judge(Graph::default(), vec![transcript], &Policy::default(), &seeds::CLAIMS);
+    judge(Graph::default(), vec![transcript], default_policy(), &seeds::CLAIMS);
     is_expected
 }
 
@@ -85,7 +85,7 @@ pub fn prose(bytes: &[u8]) -> bool {
 
 pub fn rows(bytes: &[u8]) -> bool {
     let Ok(claims) = claims::parse_rows(&String::from_utf8_lossy(bytes)) else { return false };
-    judge(seeds::SCENE.graph(), vec![seeds::session()], &Policy::default(), &claims);
+    judge(seeds::SCENE.graph(), vec![seeds::session()], default_policy(), &claims);
     true
 }
 
@@ -118,7 +118,7 @@ pub fn git_index(bytes: &[u8]) -> bool {
 /// A command line, judged with no record, so that all is worked out from its text.
 pub fn shell(bytes: &[u8]) -> bool {
     let session = seeds::session_with(&String::from_utf8_lossy(bytes), "");
-    judge(Graph::default(), vec![session], &Policy::default(), &seeds::CLAIMS) > 0
+    judge(Graph::default(), vec![session], default_policy(), &seeds::CLAIMS) > 0
 }
 
 /// The input is the text of a file of each format.
@@ -132,12 +132,12 @@ pub fn settings(bytes: &[u8]) -> bool {
         (scene, claims::parse_rows(&rows).expect("the rows are valid"))
     });
     let disk = NoDisk(&String::from_utf8_lossy(bytes));
-    judge_with(&disk, FILES.0.graph(), Vec::new(), &Policy::default(), &FILES.1) > 0
+    judge_with(&disk, FILES.0.graph(), Vec::new(), default_policy(), &FILES.1) > 0
 }
 
 pub fn runner_output(bytes: &[u8]) -> bool {
-    let (output, policy) = (String::from_utf8_lossy(bytes), Policy::default());
-    judge(seeds::SCENE.graph(), vec![seeds::session_with("sort a.csv; pytest", &output)], &policy, &seeds::CLAIMS);
+    let (output, policy) = (String::from_utf8_lossy(bytes), default_policy());
+    judge(seeds::SCENE.graph(), vec![seeds::session_with("sort a.csv; pytest", &output)], policy, &seeds::CLAIMS);
     [false, true].map(|is_filtered| policy.runners().any_counts(&output, is_filtered)).iter().any(Option::is_some)
 }
 
@@ -166,8 +166,14 @@ pub fn hook_input(bytes: &[u8]) -> bool {
     let Ok(input) = serde_json::from_slice::<hook::Input>(bytes) else { return false };
     let mut session = seeds::session();
     let has_spoken = input.complete(&mut session, seeds::SCENE.graph().last);
-    judge(seeds::SCENE.graph(), vec![session], &Policy::default(), &[]);
+    judge(seeds::SCENE.graph(), vec![session], default_policy(), &[]);
     has_spoken
+}
+
+/// Its patterns take longer to compile than most inputs to judge.
+fn default_policy() -> &'static Policy {
+    static POLICY: LazyLock<Policy> = LazyLock::new(Policy::default);
+    &POLICY
 }
 
 /// No path that a fuzzer invents is looked up on this machine: every file has this text.

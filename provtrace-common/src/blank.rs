@@ -4,6 +4,8 @@
 
 use crate::layout::Field;
 
+/// `mov` and `add` of a constant, in 64 and in 32 bits.
+pub const OPCODES: [u8; 4] = [0xb7, 0xb4, 0x07, 0x04];
 /// No other operand in the probes has these upper bits.
 const MARK: u32 = 0x7ca6_0000;
 

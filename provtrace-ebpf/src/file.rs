@@ -70,6 +70,13 @@ pub fn allows(file: Address, direction: Direction) -> bool {
 
 #[inline(always)]
 pub fn identify(inode: Address, into: &mut Object) {
+    identify_inode(inode.0, into);
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+extern "C" fn identify_inode(inode: u64, into: *mut Object) -> Code {
+    let (inode, into) = (Address(inode), lent!(into));
     let file_system = inode.follow(Field::InodeSuper);
     let magic: u32 = file_system.get(Field::SuperMagic);
     into.kind = match inode.get::<u16>(Field::InodeMode) >> 12 {
@@ -97,6 +104,7 @@ pub fn identify(inode: Address, into: &mut Object) {
         let seconds: u64 = inode.get(Field::InodeCtimeSeconds);
         into.ctime = seconds.wrapping_mul(1_000_000_000).wrapping_add(nanoseconds.into());
     }
+    SENT
 }
 
 #[inline(always)]

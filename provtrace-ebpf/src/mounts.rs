@@ -44,11 +44,7 @@ pub fn place(path: Address) -> Outcome<Place> {
 #[inline(always)]
 pub fn table() -> Outcome<u64> {
     let top = mount_of(task_path(Field::FsRoot));
-    let namespace = current_task().follow(Field::TaskNamespaces).follow(Field::NamespacesMount);
-    // Each change gives a namespace a number that no other has had, but a fresh copy starts from zero.
-    let change: u64 = namespace.get(Field::MountNamespaceEvent);
-    let epoch = if change == 0 { state().map_or(0, |state| state.namespace_epoch) } else { 0 };
-    let table = hash([top.0, change, epoch]);
+    let table = table_id(top.0);
     if !Cells::Names.has(table) {
         let mut tour = Tour { table, top: top.0, mount: top.0, returning: 0 };
         match repeat(|| visit_mounts(&raw mut tour)) {
@@ -58,6 +54,16 @@ pub fn table() -> Outcome<u64> {
         Cells::Names.add(table);
     }
     Ok(table)
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+extern "C" fn table_id(top: u64) -> u64 {
+    let namespace = current_task().follow(Field::TaskNamespaces).follow(Field::NamespacesMount);
+    // Each change gives a namespace a number that no other has had, but a fresh copy starts from zero.
+    let change: u64 = namespace.get(Field::MountNamespaceEvent);
+    let epoch = if change == 0 { state().map_or(0, |state| state.namespace_epoch) } else { 0 };
+    hash([top, change, epoch])
 }
 
 #[inline(always)]

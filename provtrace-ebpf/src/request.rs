@@ -21,9 +21,8 @@ pub struct Request {
     pub row: usize,
 }
 
-/// A plain load costs less than a call; a helper's would cost each caller stack.
-#[cfg_attr(feature = "direct", inline(always))]
-#[cfg_attr(not(feature = "direct"), unsafe(no_mangle), inline(never))]
+#[unsafe(no_mangle)]
+#[inline(never)]
 extern "C" fn read_argument(arguments: u64, row: u64, slot: u64, default: u64) -> u64 {
     if slot == NO_SLOT.into() {
         return default;

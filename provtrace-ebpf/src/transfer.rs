@@ -164,23 +164,35 @@ fn begin(at: u64, fingerprint: u64) {
 /// Whether the write that this thread announced has taken so long that its report no longer dates it.
 #[inline(always)]
 pub fn is_late() -> bool {
+    has_taken_long() != 0
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+extern "C" fn has_taken_long() -> u64 {
     let thread = current_thread();
     let begun = begun(thread);
-    begun.thread == thread && now().wrapping_sub(begun.at) >> REPEAT_WINDOW_LOG != 0
+    if begun.thread == thread { now().wrapping_sub(begun.at) >> REPEAT_WINDOW_LOG } else { 0 }
 }
 
 /// Ends a call that may have been reported as it began, and takes the report back if it changed nothing.
 #[inline(always)]
 pub fn finish(took_effect: bool) -> Outcome {
+    outcome(finish_write(took_effect.into()))
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+extern "C" fn finish_write(took_effect: u64) -> Code {
     let thread = current_thread();
     let begun = begun(thread);
     if begun.thread != thread {
-        return Ok(());
+        return SENT;
     }
     begun.thread = 0;
-    if took_effect {
-        return Ok(());
+    if took_effect != 0 {
+        return SENT;
     }
     Cells::Repeats.set(begun.fingerprint, 0);
-    send_numbers(message::RETRACT, begun.at, 0, 0)
+    code(|| send_numbers(message::RETRACT, begun.at, 0, 0))
 }

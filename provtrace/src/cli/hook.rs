@@ -12,6 +12,7 @@ use crate::hook::{Input, Reply, live, resident};
 use crate::judging::Readings;
 use crate::record::store::LIVE_RECORD;
 use crate::time::Time;
+use crate::transcript::Transcript;
 
 const INPUT_LIMIT: u64 = 64 << 20;
 /// Claude Code writes its transcript in batches, about this far apart.
@@ -69,6 +70,6 @@ fn review(input: &Input, json: &[u8], record: &Path, at: Time) -> Result<Review>
     resident::ask(record, json, transcript, at).or_else(|error| {
         log::debug!("the run gave no answer, so the whole record is replayed: {error:#}");
         let graph = live::caught_up(record)?;
-        Ended::read(input, at)?.review(graph, &Readings::default())
+        Ended::read(input, at, Transcript::open)?.review(graph, &Readings::default())
     })
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::evidence::Evidence;
-use crate::graph::Graph;
+use crate::graph::{Graph, Opens};
 use crate::hook::live;
 use crate::record::{Gap, Record, store};
 use crate::text::printable;
@@ -17,12 +17,16 @@ use crate::workspace;
 
 /// The given record, else the live one, else this workspace's newest.
 pub fn load(explicit: Option<&Path>) -> Result<(PathBuf, Graph)> {
+    load_with(explicit, Opens::Apart)
+}
+
+pub fn load_with(explicit: Option<&Path>, opens: Opens) -> Result<(PathBuf, Graph)> {
     let path = store::locate(explicit, &workspace::root(&std::env::current_dir()?))?;
     let is_live = std::env::var_os(store::LIVE_RECORD).is_some_and(|live| is_same_file(live.as_ref(), &path));
     // A record that cannot be followed is read as it stands, and says itself if it is unfinished.
     let graph = match is_live.then(|| live::caught_up(&path)) {
         Some(Ok(graph)) => graph,
-        _ => Graph::replay_with_progress(&Record::open(&path)?, super::progress::advance),
+        _ => Graph::use_up(Record::open(&path)?, opens, super::progress::advance),
     };
     super::progress::advance(1, 1);
     Ok((path, graph))

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::input;
 use crate::claim::Claim;
+use crate::graph::Opens;
 use crate::judging::Outcome;
 use crate::kinds;
 use crate::report::Presentation;
@@ -63,14 +64,14 @@ impl Demands {
 impl Subject {
     /// With transcripts named and no record, none is used.
     pub fn inputs(&self) -> Result<Inputs> {
-        self.read(self.record.is_some() || self.transcript.is_empty())
+        self.read(self.record.is_some() || self.transcript.is_empty(), Opens::Folded)
     }
 
     /// Names a fault in the transcripts before it looks for a record.
-    fn read(&self, has_record: bool) -> Result<Inputs> {
+    fn read(&self, has_record: bool, opens: Opens) -> Result<Inputs> {
         let named = self.transcript.iter().map(|path| Ok(Transcript::open(&std::path::absolute(path)?)?));
         let transcripts = named.collect::<Result<_>>()?;
-        let (record, graph) = has_record.then(|| input::load(self.record.as_deref())).transpose()?.unzip();
+        let (record, graph) = has_record.then(|| input::load_with(self.record.as_deref(), opens)).transpose()?.unzip();
         Ok(Inputs {
             graph: graph.unwrap_or_default(),
             record,
@@ -87,8 +88,9 @@ impl Judging {
         self.with(|| self.subject.inputs())
     }
 
+    /// With every touch of the record.
     pub fn inputs_with_record(&self) -> Result<Inputs> {
-        self.with(|| self.subject.read(true))
+        self.with(|| self.subject.read(true, Opens::Apart))
     }
 
     /// Names a fault in the claims first.

@@ -3,6 +3,7 @@
 mod atif;
 mod claude;
 mod codex;
+mod following;
 mod gemini;
 mod opencode;
 mod opening;
@@ -10,6 +11,7 @@ mod outputs;
 mod registration;
 mod registry;
 
+pub use self::following::Following;
 pub use self::opencode::database::owning as database_owning;
 pub use self::registration::{Registration, Script, Wiring};
 pub use self::registry::{CLIENTS, started_as};

@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::claude;
 use super::opencode::database;
-use super::registration::{Form, Sign};
+use super::registration::{Follow, Form, Sign};
 use super::registry::CLIENTS;
 use crate::input;
 use crate::time::Time;
@@ -20,7 +20,7 @@ impl Role {
     }
 }
 
-trait Source: BufRead + Seek {}
+pub(super) trait Source: BufRead + Seek {}
 
 impl<T: BufRead + Seek> Source for T {}
 
@@ -57,7 +57,7 @@ impl Transcript {
             return Self::read(path, &mut resaved::from_utf16(input).map_err(unreadable(path))?, of_copy);
         }
         // What nothing recognises goes to Claude Code's reader, whose first rows vary most.
-        let reader = |found: Found| if let Found::Form(form) = found { form.read } else { claude::read };
+        let reader = |found: Found| if let Found::Form(form, _) = found { form.read } else { claude::read };
         match recognise(input).map_err(unreadable(path))? {
             Found::Reflowed => {
                 let mut copy = resaved::reflowed(input).map_err(unreadable(path))?;
@@ -68,8 +68,13 @@ impl Transcript {
     }
 }
 
+/// `None` unless the input is of a form that can be read as it grows. Rewinds it.
+pub(super) fn follower_of(input: &mut dyn Source) -> io::Result<Option<Follow>> {
+    Ok(if let Found::Form(_, follow) = recognise(input)? { follow } else { None })
+}
+
 enum Found {
-    Form(&'static Form),
+    Form(&'static Form, Option<Follow>),
     /// Rows of some form, but not one to a line.
     Reflowed,
     Nothing,
@@ -78,7 +83,10 @@ enum Found {
 /// Rewinds the input.
 fn recognise(input: &mut dyn Source) -> io::Result<Found> {
     let form_with = |fits: &dyn Fn(&Sign) -> bool| {
-        CLIENTS.iter().flat_map(|client| client.forms).find(|form| fits(&form.sign)).map(Found::Form)
+        CLIENTS.iter().find_map(|client| {
+            let place = client.forms.iter().position(|form| fits(&form.sign))?;
+            Some(Found::Form(&client.forms[place], client.follow.filter(|_| place == 0)))
+        })
     };
     let start = input.fill_buf()?;
     if let Some(found) = form_with(&|sign| matches!(sign, Sign::Magic(magic) if start.starts_with(magic))) {

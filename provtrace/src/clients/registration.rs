@@ -1,7 +1,7 @@
 //! What the rest of provtrace may know of a client.
 
 use std::ffi::OsString;
-use std::io::BufRead;
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -18,6 +18,8 @@ pub struct Registration {
     /// The maker of the models that it serves, if there is only one, as OpenTelemetry names it.
     pub provider: Option<&'static str>,
     pub forms: &'static [Form],
+    /// Begins to read a session in its first form, whose file only grows.
+    pub follow: Option<Follow>,
     /// Whether it would keep a transcript at this path.
     pub role_of: fn(&Path) -> Option<Role>,
     /// The folders or files with this user's sessions in a workspace, perhaps among those of others.
@@ -48,6 +50,7 @@ impl Registration {
         programs: "",
         provider: None,
         forms: &[],
+        follow: None,
         role_of: |_| None,
         session_folders: |_| Vec::new(),
         is_surely_own: |_| false,
@@ -69,6 +72,17 @@ type Gate = fn(&str, &[OsString]) -> anyhow::Result<Wiring>;
 pub struct Form {
     pub sign: Sign,
     pub read: fn(&Path, &mut dyn BufRead, Origin) -> Result<Transcript, Error>,
+}
+
+pub type Follow = fn(&Path) -> Box<dyn Unfinished>;
+
+/// A reader that is part of the way through a session's file.
+pub trait Unfinished {
+    /// Takes the next lines, which begin at `offset`.
+    fn read_on(&mut self, lines: &mut dyn BufRead, offset: u64) -> io::Result<()>;
+    fn try_clone(&self) -> io::Result<Box<dyn Unfinished>>;
+    /// Reads the files of its subagents too.
+    fn finish(self: Box<Self>) -> Result<Transcript, Error>;
 }
 
 /// What a format is known by.

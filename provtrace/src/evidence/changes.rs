@@ -45,17 +45,16 @@ impl Evidence<'_> {
 
     /// The tree's net changes to the workspace, by-products aside.
     pub fn changes(&self, since: Time, until: Time) -> Vec<Changed> {
-        let touches = &self.graph.touches;
         let all = self.mutations.get_or_init(|| {
             let mut counts: Vec<Option<bool>> = vec![None; self.graph.paths().count()];
             let mut is_counted = |path: PathId| {
                 *counts[path.index()].get_or_insert_with(|| self.in_workspace(path) && !self.is_by_product(path))
             };
-            self.graph.mutations().filter(|(_, touch)| is_counted(touch.path)).map(|(index, _)| index).collect()
+            self.graph.mutations().filter(|touch| is_counted(touch.path)).copied().collect()
         });
-        let after = |time: Time| all.partition_point(|&index| touches[index].at <= time);
+        let after = |time: Time| all.partition_point(|touch| touch.at <= time);
         let mut spans: BTreeMap<PathId, (&Touch, &Touch)> = BTreeMap::new();
-        for touch in all[after(since.min(until))..after(until)].iter().map(|&index| &touches[index]) {
+        for touch in &all[after(since.min(until))..after(until)] {
             spans.entry(touch.path).or_insert((touch, touch)).1 = touch;
         }
         spans.into_values().filter_map(|(first, last)| self.net_change(first, last, until)).collect()

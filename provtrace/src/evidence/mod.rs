@@ -40,7 +40,7 @@ pub use shell_text::mentions;
 pub use timeline::{Act, Effects, Moment, Timeline, ToolUse, Totals};
 
 use self::away::Away;
-use crate::graph::{Connection, Graph, PathId, ProcessId};
+use crate::graph::{Connection, Graph, PathId, ProcessId, Touch};
 use crate::text::{command_line, printable, short_path, shorten};
 use crate::time::Time;
 use crate::transcript::{Output, Tool, ToolCall, Transcript};
@@ -65,7 +65,7 @@ pub struct Evidence<'a> {
     runs: runs::Runs<'a>,
     // Each index is built when a claim first needs it.
     names: OnceCell<naming::Names>,
-    mutations: OnceCell<Vec<usize>>,
+    mutations: OnceCell<Vec<Touch>>,
     cache_folders: OnceCell<by_products::CacheFolders>,
     file_calls: OnceCell<readings::FileCalls>,
     /// A command may have thousands of arguments, and be named once for each.
@@ -168,7 +168,7 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn in_workspace(&self, path: PathId) -> bool {
-        self.graph[path].path.starts_with(self.graph.workspace())
+        self.graph[path].in_workspace
     }
 
     /// A path as a line of evidence shows it.

@@ -3,14 +3,10 @@
 use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
-use petgraph::Direction;
-use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
-use petgraph::visit::EdgeRef;
 
+use super::flows::{Direction, Edge, NodeId};
 use super::{ChannelId, Graph, PathId, ProcessId, VersionId};
 use crate::time::Time;
-
-pub(super) type Flows = DiGraph<Node, Flow>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
@@ -33,13 +29,6 @@ pub enum FlowKind {
     Extend,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Flow {
-    pub at: Time,
-    pub kind: FlowKind,
-    pub name: Option<PathId>,
-}
-
 /// One edge of the graph.
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
@@ -55,8 +44,8 @@ pub struct Step {
 pub struct Ancestry<'a> {
     graph: &'a Graph,
     direction: Direction,
-    order: Vec<EdgeIndex>,
-    reached: HashMap<NodeIndex, Option<EdgeIndex>>,
+    order: Vec<Edge>,
+    reached: HashMap<NodeId, Option<Edge>>,
 }
 
 impl Graph {
@@ -83,26 +72,31 @@ impl Graph {
 
     /// The steps into a node, newest first.
     pub fn steps_into(&self, node: Node) -> impl Iterator<Item = Step> {
-        self.flows.edges_directed(self.node_index(node), Direction::Incoming).map(|edge| self.step(edge.id()))
+        self.flows.edges(self.node_id(node), Direction::Incoming).map(|edge| self.step(edge))
     }
 
     /// The steps out of a node, newest first.
     pub fn steps_from(&self, node: Node) -> impl Iterator<Item = Step> {
-        self.flows.edges_directed(self.node_index(node), Direction::Outgoing).map(|edge| self.step(edge.id()))
+        self.flows.edges(self.node_id(node), Direction::Outgoing).map(|edge| self.step(edge))
     }
 
     /// Every step, oldest first.
     pub fn steps(&self) -> impl Iterator<Item = Step> {
-        self.flows.edge_indices().map(|edge| self.step(edge))
+        let mut edges = self.edges_from_each(|_| true);
+        edges.sort_unstable_by_key(|&edge| self.flows.rank(edge));
+        edges.into_iter().map(|edge| self.step(edge))
     }
 
     /// The steps out of the nodes that `picks` accepts, oldest first. The other nodes' steps cost nothing.
     pub(crate) fn steps_from_each(&self, picks: impl Fn(Node) -> bool) -> Vec<Step> {
-        let nodes = self.flows.node_indices().filter(|&node| picks(self.flows[node]));
-        let edges = nodes.flat_map(|node| self.flows.edges(node)).map(|edge| (edge.weight().at, edge.id()));
-        let mut edges: Vec<_> = edges.collect();
-        edges.sort_unstable();
-        edges.into_iter().map(|(_, edge)| self.step(edge)).collect()
+        let mut edges = self.edges_from_each(picks);
+        edges.sort_by_cached_key(|&edge| (self.step(edge).at, self.flows.rank(edge)));
+        edges.into_iter().map(|edge| self.step(edge)).collect()
+    }
+
+    fn edges_from_each(&self, picks: impl Fn(Node) -> bool) -> Vec<Edge> {
+        let nodes = self.flows.nodes().filter(|&(_, node)| picks(node));
+        nodes.flat_map(|(id, _)| self.flows.edges(id, Direction::Outgoing)).collect()
     }
 
     fn walk(
@@ -114,8 +108,8 @@ impl Graph {
     ) -> Ancestry<'_> {
         // Taking the loosest limit first means that no node needs a second visit.
         let looseness = |time: Time| if direction == Direction::Incoming { time.0 } else { !time.0 };
-        let mut queue: BinaryHeap<(i64, NodeIndex, Option<EdgeIndex>)> =
-            starts.into_iter().map(|node| (looseness(limit), self.node_index(node), None)).collect();
+        let mut queue: BinaryHeap<(i64, NodeId, Option<Edge>)> =
+            starts.into_iter().map(|node| (looseness(limit), self.node_id(node), None)).collect();
         let mut found = Ancestry { graph: self, direction, order: Vec::new(), reached: HashMap::default() };
         while let Some((limit, node, via)) = queue.pop() {
             if found.reached.contains_key(&node) {
@@ -123,41 +117,27 @@ impl Graph {
             }
             found.reached.insert(node, via);
             found.order.extend(via);
-            if via.is_some() && matches!(self.flows[node], Node::Process(process) if self.is_client(process)) {
+            if via.is_some() && matches!(self.flows.node(node), Node::Process(process) if self.is_client(process)) {
                 continue;
             }
-            for edge in self.flows.edges_directed(node, direction) {
-                let next = if direction == Direction::Incoming { edge.source() } else { edge.target() };
-                let next_limit = looseness(edge.weight().at);
-                let carries = !matches!(self.flows[next], Node::Channel(channel) if self[channel].passes_tokens);
-                if next_limit <= limit && carries && !found.reached.contains_key(&next) && follow(&self.step(edge.id()))
-                {
-                    queue.push((next_limit, next, Some(edge.id())));
+            for edge in self.flows.edges(node, direction) {
+                let step = self.step(edge);
+                let next = if direction == Direction::Incoming { step.from } else { step.to };
+                let carries = !matches!(next, Node::Channel(channel) if self[channel].passes_tokens);
+                let (next, next_limit) = (self.node_id(next), looseness(step.at));
+                if next_limit <= limit && carries && !found.reached.contains_key(&next) && follow(&step) {
+                    queue.push((next_limit, next, Some(edge)));
                 }
             }
         }
         found
-    }
-
-    pub(super) fn node_index(&self, node: Node) -> NodeIndex {
-        match node {
-            Node::Process(id) => self[id].node,
-            Node::Version(id) => self[id].node,
-            Node::Channel(id) => self[id].node,
-        }
-    }
-
-    fn step(&self, edge: EdgeIndex) -> Step {
-        let edge = &self.flows.raw_edges()[edge.index()];
-        let Flow { at, kind, name } = edge.weight;
-        Step { from: self.flows[edge.source()], to: self.flows[edge.target()], at, kind, name }
     }
 }
 
 impl Ancestry<'_> {
     /// Whether the walk began at, or reached, this node.
     pub fn contains(&self, node: Node) -> bool {
-        self.reached.contains_key(&self.graph.node_index(node))
+        self.reached.contains_key(&self.graph.node_id(node))
     }
 
     /// For each node reached, the step that reached it, nearest in time first.
@@ -175,7 +155,7 @@ impl Ancestry<'_> {
 
     /// The steps between a node and the start that it was reached from, beginning at the node.
     pub fn route(&self, node: Node) -> Vec<Step> {
-        let step_to = |node| Some(self.graph.step((*self.reached.get(&self.graph.node_index(node))?)?));
+        let step_to = |node| Some(self.graph.step((*self.reached.get(&self.graph.node_id(node))?)?));
         std::iter::successors(step_to(node), |step| step_to(self.ends(step).1)).collect()
     }
 

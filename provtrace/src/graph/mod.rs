@@ -2,6 +2,7 @@
 
 mod ancestry;
 mod background;
+mod flows;
 mod model;
 pub mod names;
 mod queries;

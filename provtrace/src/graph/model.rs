@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use petgraph::graph::NodeIndex;
 use serde::Serialize;
 
-use super::ancestry::Flows;
+use super::flows::{Flows, NodeId};
 use crate::record::{Content, Gap, Header, Status};
 use crate::time::Time;
 
@@ -62,7 +61,7 @@ pub struct Process {
     pub broken_pipe: Option<Time>,
     pub(super) touches: Vec<u32>,
     pub(super) mutations: Vec<u32>,
-    pub(super) node: NodeIndex,
+    pub(super) node: NodeId,
 }
 
 /// What `exec` loaded.
@@ -87,6 +86,8 @@ pub struct PathHistory {
     pub tracked: bool,
     /// Oldest first; `None` is no file. What the run found there dates from `Time::MIN`.
     pub states: Vec<(Time, Option<VersionId>)>,
+    pub(crate) in_workspace: bool,
+    pub(super) opens: u32,
     pub(super) touches: Vec<u32>,
     pub(super) mutations: Vec<u32>,
 }
@@ -130,7 +131,7 @@ pub struct Version {
     pub extends: Option<VersionId>,
     /// Absent if it was never measured.
     pub content: Option<Box<Content>>,
-    pub(super) node: NodeIndex,
+    pub(super) node: NodeId,
 }
 
 /// A pipe, or one direction of a socket.
@@ -139,7 +140,7 @@ pub struct Channel {
     pub is_socket: bool,
     /// It passes a job server's tokens, and so carries no lineage.
     pub passes_tokens: bool,
-    pub(super) node: NodeIndex,
+    pub(super) node: NodeId,
 }
 
 /// The access words of the contract.
@@ -244,6 +245,15 @@ impl Change {
     }
 }
 
+/// How a replay keeps an open that a read follows at once, of a file that was opened before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Opens {
+    /// As a touch of its own.
+    Apart,
+    /// Within the read's, which halves the memory of a long run. Judging asks `Graph::is_opening`, and needs no more.
+    Folded,
+}
+
 /// A replayed record. Its times are steady and, among kernel events, strictly increasing.
 #[derive(Debug, Default)]
 pub struct Graph {
@@ -262,6 +272,8 @@ pub struct Graph {
     pub unsurveyed: Option<Vec<PathBuf>>,
     /// Those of them that were left out for the number of files.
     pub(crate) past_limit: Vec<PathBuf>,
+    /// For each touch, whether it is a read that also stands for the open just before it.
+    pub(super) has_open_folded_in: Vec<bool>,
     /// Indexes into `touches`.
     pub(super) mutations: Vec<u32>,
     /// In order of time. The first release's records have only a gap to count them.

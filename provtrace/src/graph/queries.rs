@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Change, Graph, PathHistory, PathId, Process, ProcessId, Touch, VersionId};
+use super::{Access, Change, Graph, PathHistory, PathId, Process, ProcessId, Touch, VersionId};
 use crate::time::Time;
 
 impl Graph {
@@ -33,8 +33,8 @@ impl Graph {
     }
 
     /// The touches that changed a path, in order. Most touches are reads, which this need not pass over.
-    pub(crate) fn mutations(&self) -> impl DoubleEndedIterator<Item = (usize, &Touch)> {
-        self.mutations.iter().map(|&index| (index as usize, &self.touches[index as usize]))
+    pub(crate) fn mutations(&self) -> impl DoubleEndedIterator<Item = &Touch> {
+        self.mutations.iter().map(|&index| &self.touches[index as usize])
     }
 
     pub(crate) fn mutations_of(&self, path: PathId) -> impl DoubleEndedIterator<Item = &Touch> {
@@ -47,6 +47,12 @@ impl Graph {
 
     pub fn touches_by(&self, process: ProcessId) -> impl DoubleEndedIterator<Item = &Touch> {
         self[process].touches.iter().map(|&index| &self.touches[index as usize])
+    }
+
+    /// Whether the process opened the file with this touch of the graph's.
+    pub(crate) fn is_opening(&self, touch: &Touch) -> bool {
+        touch.access == Access::Opened
+            || self.touches.element_offset(touch).is_some_and(|at| self.has_open_folded_in[at])
     }
 
     /// The process's parent, then that one's, up to the command.

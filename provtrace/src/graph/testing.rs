@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use sha1::{Digest as _, Sha1};
 
-use super::Graph;
+use super::{Graph, Opens};
 use crate::record::*;
 use crate::time::Time;
 
@@ -69,7 +69,11 @@ impl Scene {
 
     /// Ends the run, and replays it.
     pub fn graph(&self) -> Graph {
-        Graph::from_events(self.header.clone(), &[&self.notes[..], &[self.end()]].concat(), self.events.clone())
+        self.replayed(Opens::Apart)
+    }
+
+    pub(crate) fn replayed(&self, opens: Opens) -> Graph {
+        Graph::of_events(self.header.clone(), &[&self.notes[..], &[self.end()]].concat(), self.events.clone(), opens)
     }
 
     pub(crate) fn end(&self) -> Note {

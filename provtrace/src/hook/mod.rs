@@ -39,8 +39,8 @@ pub struct Input {
 }
 
 impl Input {
-    pub(crate) fn parse(json: &[u8]) -> serde_json::Result<Self> {
-        serde_json::from_str(&crate::input::decode_lossy(json))
+    pub(crate) fn parse(json: &[u8]) -> anyhow::Result<Self> {
+        Ok(serde_json::from_str(&crate::input::decode(json)?)?)
     }
 
     /// Adds the turn's last words, if the client has not written them yet. Returns whether it had not.

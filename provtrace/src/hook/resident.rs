@@ -23,6 +23,7 @@ use super::follower::{Follower, NOTES_DELAY};
 use super::live::Marker;
 use super::review::{Ended, Review};
 use crate::channel::Channel;
+use crate::clients::Following;
 use crate::judging::Readings;
 use crate::launch::fork_helper;
 use crate::record::store::resident_address;
@@ -70,7 +71,8 @@ pub fn ask(record: &Path, input: &[u8], transcript: &Path, at: Time) -> Result<R
 
 /// Answers hooks until `parent` closes. It does no work before the first.
 pub fn serve(listener: &UnixListener, record: &Path, parent: BorrowedFd) -> Result<()> {
-    let (mut resident, mut is_settled) = (Resident { record, follower: None, readings: Readings::default() }, true);
+    let (mut resident, mut is_settled) =
+        (Resident { record, follower: None, transcript: Following::default(), readings: Readings::default() }, true);
     loop {
         let mut waited = [listener.as_fd(), parent].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
         poll(&mut waited, if is_settled { PollTimeout::NONE } else { PollTimeout::try_from(2 * NOTES_DELAY)? })?;
@@ -92,6 +94,7 @@ pub fn serve(listener: &UnixListener, record: &Path, parent: BorrowedFd) -> Resu
 struct Resident<'a> {
     record: &'a Path,
     follower: Option<Follower>,
+    transcript: Following,
     readings: Readings,
 }
 
@@ -108,12 +111,13 @@ impl Resident<'_> {
             "it sees other files"
         );
 
+        // The marker is on its way to the record meanwhile.
+        let ended = Ended::read(&input, at, |path| self.transcript.open(path))?;
+        ended.note_claims(&self.readings);
         let mut follower = self.follower.take().map_or_else(|| Follower::open(self.record), Ok)?;
         let is_caught_up = follower.await_marker(&marker.0)?;
         self.follower = Some(follower);
         ensure!(is_caught_up, "its marker is not in the record");
-        let ended = Ended::read(&input, at)?;
-        ended.note_claims(&self.readings);
         // Judging uses the graph up, so a fork does it on its copy.
         fork_helper(c"provtrace-turn", &[listener.as_raw_fd()], || {
             let _ = nix::sys::prctl::set_pdeathsig(Signal::SIGKILL);

@@ -1,5 +1,7 @@
 //! Judges the turn that has just ended.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +10,7 @@ use crate::graph::Graph;
 use crate::judging::Readings;
 use crate::session::Session;
 use crate::time::Time;
-use crate::transcript::Transcript;
+use crate::transcript::{Error, Transcript};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Review {
@@ -29,9 +31,9 @@ pub struct Ended {
 }
 
 impl Ended {
-    pub fn read(input: &Input, at: Time) -> Result<Self> {
+    pub fn read(input: &Input, at: Time, open: impl FnOnce(&Path) -> Result<Transcript, Error>) -> Result<Self> {
         let path = input.transcript_path.as_deref().context("the client keeps no transcript")?;
-        let mut transcript = Transcript::open(path)?;
+        let mut transcript = open(path)?;
         let is_review = is_review(&transcript);
         let is_behind = !is_review && input.complete(&mut transcript, at);
         // The client is still writing, so a last line that is cut short is no loss.

@@ -21,8 +21,6 @@ pub static DIRECT: Object = Object { name: "direct", bytes: aya::include_bytes_a
 const TYPE_FEATURES: BtfFeatures = BtfFeatures::new(true, true, true, false, false, false, false, false);
 
 const CALL: u8 = 0x85;
-/// `mov` and `add` of a constant, in 64 and in 32 bits.
-const WITH_BLANKS: [u8; 4] = [0xb7, 0xb4, 0x07, 0x04];
 
 pub struct Object {
     pub name: &'static str,
@@ -96,7 +94,7 @@ impl Blanks<'_> {
                 instruction.set_src_reg(BPF_PSEUDO_KFUNC_CALL as u8);
                 self.cast.0
             }
-            (code, operand) if !WITH_BLANKS.contains(&code) => operand,
+            (code, operand) if !blank::OPCODES.contains(&code) => operand,
             (_, blank::CAST_TYPE) => self.cast.1,
             (_, blank::COPIES) => self.copies,
             (_, blank::COPY) => self.copy,

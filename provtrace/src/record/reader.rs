@@ -1,19 +1,20 @@
 //! Reads a record, whole or up to where it is damaged.
 
+use std::borrow::Borrow;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::{Mutex, mpsc};
 
 use super::frame::{
-    Chain, FORMAT_VERSION, FRAME_LIMIT, HEAD_BYTES, Kind, MAGIC, PREAMBLE_BYTES, Parsed, Unpacker, decode, preamble,
+    Chain, FORMAT_VERSION, HEAD_BYTES, Kind, MAGIC, PREAMBLE_BYTES, Parsed, Unpacker, decode, preamble,
 };
 use super::{Event, Header, Note};
 
 /// In bytes of a record.
 const WORTH_A_THREAD: usize = 256 << 10;
-const BATCH: usize = 2048;
+const READ_BYTES: usize = 1 << 20;
+const BATCH: usize = 1024;
 const BATCHES_AHEAD: usize = 8;
 
 #[derive(Debug, thiserror::Error)]
@@ -67,9 +68,19 @@ pub struct Record {
     /// How many frames are whole, the header's included.
     pub frames: usize,
     bytes: usize,
-    body: Vec<u8>,
-    body_offset: usize,
-    event_frames: Vec<Range<usize>>,
+    event_frames: Vec<Frame>,
+}
+
+struct Frame {
+    /// Where it begins in the file.
+    offset: usize,
+    payload: Box<[u8]>,
+}
+
+impl Frame {
+    fn end(&self) -> usize {
+        self.offset + HEAD_BYTES + self.payload.len()
+    }
 }
 
 /// A record's header, and where to go on from.
@@ -120,7 +131,11 @@ impl Record {
 
     /// How much memory its replay may take. Bytes that hold no events, such as a sparse tail, earn none.
     pub(crate) fn allowance(&self) -> usize {
-        super::allowance::in_all(self.event_frames.last().map_or(0, |frame| frame.end))
+        super::allowance::in_all(self.end_of_events())
+    }
+
+    fn end_of_events(&self) -> usize {
+        self.event_frames.last().map_or(0, Frame::end)
     }
 
     /// Reads no further than the header.
@@ -129,19 +144,23 @@ impl Record {
     }
 
     pub fn read(mut source: impl Read) -> Result<Self, Problem> {
-        let Opened { header, mut chain, rest: mut body, offset: body_offset } = read_header(&mut source)?;
+        let Opened { header, mut chain, rest: mut body, offset: mut body_offset } = read_header(&mut source)?;
         let (mut notes, mut event_frames, mut damage) = (Vec::new(), Vec::new(), None);
         let mut unpacker = Unpacker::new();
         let (mut at, mut frames, mut has_ended) = (0, 1, false);
         let mut source = Some(source);
-        while read_ahead(&mut source, &mut body, at)? {
+        while at < body.len() || source.is_some() {
             let (mut next, known) = (chain.clone(), notes.len());
             let read = match next.parse(&body[at..]) {
+                Parsed::Short if source.is_some() => {
+                    body_offset += body.drain(..std::mem::take(&mut at)).len();
+                    read_more(&mut source, &mut body)?;
+                    continue;
+                }
                 // Anyone can continue the chain, so not even a sound frame counts after the end.
                 _ if has_ended => Err(Damage::Appended(body_offset + at)),
                 Parsed::Frame { kind: Kind::Events, payload, length } => {
-                    let start = at + HEAD_BYTES;
-                    event_frames.push(start..start + payload.len());
+                    event_frames.push(Frame { offset: body_offset + at, payload: payload.into() });
                     Ok(length)
                 }
                 Parsed::Frame { kind: Kind::Notes, payload, length }
@@ -162,17 +181,7 @@ impl Record {
                 }
             }
         }
-        Ok(Self {
-            header,
-            notes,
-            damage,
-            head: chain.head(),
-            frames,
-            bytes: body_offset + body.len(),
-            body,
-            body_offset,
-            event_frames,
-        })
+        Ok(Self { header, notes, damage, head: chain.head(), frames, bytes: body_offset + body.len(), event_frames })
     }
 
     /// The size of the file, damage included.
@@ -193,60 +202,91 @@ impl Record {
     pub fn events_with_progress(
         &self,
         mut take: impl FnMut(Event),
-        mut progress: impl FnMut(usize, usize),
+        progress: impl FnMut(usize, usize),
     ) -> Result<(), Damage> {
-        // Decoding is a third of a replay, so another thread does it meanwhile.
-        std::thread::scope(|scope| {
-            let (decoded, batches) = mpsc::sync_channel(BATCHES_AHEAD);
-            let decode = move || self.each_batch(|end, events| _ = decoded.send((end, events)));
-            let mut pass_on = |end, events: Vec<Event>| {
-                progress(end, self.body.len());
-                events.into_iter().for_each(&mut take);
-            };
-            let decoder =
-                (self.body.len() >= WORTH_A_THREAD).then(|| std::thread::Builder::new().spawn_scoped(scope, decode));
-            let Some(Ok(decoder)) = decoder else {
-                return self.each_batch(pass_on);
-            };
-            batches.into_iter().for_each(|(end, events)| pass_on(end, events));
-            decoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        let keep = |event| {
+            take(event);
+            None
+        };
+        pass_on(self.event_frames.iter(), self.end_of_events(), keep, progress)
     }
 
-    /// Gives the events in batches, each with where its frame ends.
-    fn each_batch(&self, mut take: impl FnMut(usize, Vec<Event>)) -> Result<(), Damage> {
-        let (mut unpacker, mut events) = (Unpacker::new(), Vec::new());
-        let read = self.event_frames.iter().try_for_each(|frame| {
-            let add = |event| {
-                events.push(event);
-                if events.len() == BATCH {
-                    take(frame.end, std::mem::replace(&mut events, Vec::with_capacity(BATCH)));
-                }
-            };
-            unpacker
-                .events(&self.body[frame.clone()], add)
-                .ok_or(Damage::Corrupt(self.body_offset + frame.start - HEAD_BYTES))
-        });
-        take(self.body.len(), events);
-        read
+    /// The same, but frees each frame once it is read. `take` gives back an event that it is done with, since freeing
+    /// one on another thread than made it takes as long as replaying it.
+    pub(crate) fn into_events(
+        self,
+        take: impl FnMut(Event) -> Option<Event>,
+        progress: impl FnMut(usize, usize),
+    ) -> Result<(), Damage> {
+        let end = self.end_of_events();
+        pass_on(self.event_frames.into_iter(), end, take, progress)
     }
+}
+
+fn pass_on(
+    frames: impl Iterator<Item = impl Borrow<Frame>> + Send,
+    bytes: usize,
+    mut take: impl FnMut(Event) -> Option<Event>,
+    mut progress: impl FnMut(usize, usize),
+) -> Result<(), Damage> {
+    let frames = Mutex::new(frames);
+    let frames = || frames.lock().expect("one thread reads");
+    let mut pass_on = |end, events: Vec<Event>| -> Vec<Event> {
+        progress(end, bytes);
+        events.into_iter().filter_map(&mut take).collect()
+    };
+    // Decoding is half of a replay, so another thread does it meanwhile.
+    std::thread::scope(|scope| {
+        let ((decoded, batches), (give_back, spent)) = (mpsc::sync_channel(BATCHES_AHEAD), mpsc::channel());
+        let exchange = move |end, events| {
+            let _ = decoded.send((end, events));
+            spent.try_recv().unwrap_or_default()
+        };
+        let decode = move || each_batch(&mut *frames(), exchange);
+        let decoder = (bytes >= WORTH_A_THREAD).then(|| std::thread::Builder::new().spawn_scoped(scope, decode));
+        let Some(Ok(decoder)) = decoder else {
+            return each_batch(&mut *frames(), pass_on);
+        };
+        batches.into_iter().for_each(|(end, events)| _ = give_back.send(pass_on(end, events)));
+        decoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// Gives the events in batches, each with where its frame ends. `take` gives a list to use again.
+fn each_batch(
+    mut frames: impl Iterator<Item = impl Borrow<Frame>>,
+    mut take: impl FnMut(usize, Vec<Event>) -> Vec<Event>,
+) -> Result<(), Damage> {
+    let (mut unpacker, mut events, mut end) = (Unpacker::new(), Vec::new(), 0);
+    let read = frames.try_for_each(|frame| {
+        let frame: &Frame = frame.borrow();
+        end = frame.end();
+        let add = |event| {
+            events.push(event);
+            if events.len() == BATCH {
+                events = take(end, std::mem::take(&mut events));
+                events.clear();
+            }
+        };
+        unpacker.events(&frame.payload, add).ok_or(Damage::Corrupt(frame.offset))
+    });
+    take(end, events);
+    read
 }
 
 fn is_end(note: &Note) -> bool {
     matches!(note, Note::End { .. })
 }
 
-/// Reads past the longest frame that could begin at `at`, and no further: what follows damage may have any size.
-/// False at the end.
-fn read_ahead(source: &mut Option<impl Read>, body: &mut Vec<u8>, at: usize) -> io::Result<bool> {
-    let wanted = at + 2 * FRAME_LIMIT - body.len();
+/// Only a frame that is short asks for more, since what follows damage may have any size.
+fn read_more(source: &mut Option<impl Read>, body: &mut Vec<u8>) -> io::Result<()> {
     // The first end counts, or a live record would be followed for as long as it grows.
     if let Some(open) = source
-        && open.take(wanted as u64).read_to_end(body)? < wanted
+        && open.take(READ_BYTES as u64).read_to_end(body)? < READ_BYTES
     {
         *source = None;
     }
-    Ok(at < body.len())
+    Ok(())
 }
 
 fn with_file<T>(path: &Path, read: impl FnOnce(BufReader<File>) -> Result<T, Problem>) -> Result<T, Error> {

@@ -21,7 +21,7 @@ pub fn load<'a>(graph: &Graph, count: usize, policy: &'a Policy) -> Vec<Evidence
     let (mut found, mut next_start) = (Vec::new(), graph.header.started);
     for path in before(graph, count) {
         let Ok(record) = Record::open(&path) else { continue };
-        let evidence = gather(Some(&path), Graph::replay(&record), Vec::new(), policy);
+        let evidence = gather(Some(&path), Graph::for_judging(record), Vec::new(), policy);
         // Runs that overlap have no order, and a gap may hide the very rebuild that clears a result.
         if evidence.graph.is_complete() && evidence.graph.end.is_some_and(|(at, _)| at <= next_start) {
             next_start = evidence.graph.header.started;
@@ -41,7 +41,7 @@ pub fn carry_mismatches(evidence: &Evidence, count: usize, policy: &Policy, judg
     let mut verdicts = Vec::new();
     for path in before(&evidence.graph, count) {
         let Ok(record) = Record::open(&path) else { continue };
-        let older = gather(Some(&path), Graph::replay(&record), Vec::new(), policy);
+        let older = gather(Some(&path), Graph::for_judging(record), Vec::new(), policy);
         verdicts.extend(judging::judge(policy, &older, &[], judging::spoken_claims(&older)).claims);
         if Some(older.graph.header.started) <= first_said {
             break;

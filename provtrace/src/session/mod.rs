@@ -44,7 +44,7 @@ pub struct Inputs {
 impl Inputs {
     /// As `check RECORD` takes it.
     pub fn of_record(record: &Path) -> Result<Self> {
-        let graph = Graph::replay(&Record::open(record)?);
+        let graph = Graph::for_judging(Record::open(record)?);
         Ok(Self { graph, record: Some(record.to_owned()), earlier: DEFAULT_EARLIER, ..Self::default() })
     }
 }

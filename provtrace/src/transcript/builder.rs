@@ -59,6 +59,18 @@ impl Builder {
         builder
     }
 
+    pub fn try_clone(&self) -> io::Result<Self> {
+        Ok(Self {
+            transcript: self.transcript.try_clone()?,
+            cwd: self.cwd.clone(),
+            threads: self.threads.clone(),
+            calls: self.calls.clone(),
+            model_calls: self.model_calls.clone(),
+            last_input: self.last_input.clone(),
+            ..*self
+        })
+    }
+
     /// Counts an entry that stays in memory. False once the transcript is past a limit: `finish` will then refuse it,
     /// so nothing more need be kept.
     pub fn hold(&mut self, bytes: usize) -> bool {

@@ -21,7 +21,12 @@ pub struct Lines<R> {
 
 impl<R: BufRead> Lines<R> {
     pub fn new(input: R) -> Self {
-        Self { input, line: Vec::new(), offset: 0, too_long: 0 }
+        Self::from(input, 0)
+    }
+
+    /// `input` begins at this offset of its file.
+    pub(crate) fn from(input: R, offset: u64) -> Self {
+        Self { input, line: Vec::new(), offset, too_long: 0 }
     }
 
     /// The next line that is not blank or a fence, and its offset in the file.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -47,6 +48,27 @@ pub struct Transcript {
 impl Transcript {
     pub fn path(&self) -> &Path {
         self.files.first().map_or(Path::new(""), PathBuf::as_path)
+    }
+
+    pub(super) fn try_clone(&self) -> io::Result<Self> {
+        let copied = |mut spool: &File| {
+            let mut copy = tempfile::tempfile()?;
+            spool.rewind()?;
+            io::copy(&mut spool, &mut copy).map(|_| copy)
+        };
+        Ok(Self {
+            session: self.session.clone(),
+            files: self.files.clone(),
+            threads: self.threads.clone(),
+            turns: self.turns.clone(),
+            prompt_links: self.prompt_links.clone(),
+            messages: self.messages.clone(),
+            model_calls: self.model_calls.clone(),
+            calls: self.calls.clone(),
+            attachments: self.attachments.clone(),
+            spool: self.spool.as_ref().map(copied).transpose()?,
+            ..*self
+        })
     }
 
     /// What the user wrote, and when.

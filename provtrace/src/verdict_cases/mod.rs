@@ -16,7 +16,7 @@ use regex::Regex;
 
 use self::case::Case;
 use self::stage::Stage;
-use crate::graph::Graph;
+use crate::graph::{Graph, Opens};
 use crate::report::{Presentation, show};
 use crate::session::Session;
 
@@ -72,9 +72,10 @@ fn each_case_gets_its_marks_and_its_snapshot() {
         let (mut snapshot, mut found) = (String::new(), Vec::new());
         for case in cases {
             let stage = Stage::play(case);
-            for (title, graph) in
-                [(format!("\n# {}", case.name), stage.scene.graph()), ("## no record".into(), Graph::default())]
-            {
+            for (title, graph) in [
+                (format!("\n# {}", case.name), stage.scene.replayed(Opens::Folded)),
+                ("## no record".into(), Graph::default()),
+            ] {
                 stage.judge(graph, |session| {
                     snapshot += &format!("{title}\n{}", shown(session));
                     found.push((case.name.clone(), faults_in(&stage, session)));
@@ -104,7 +105,7 @@ fn a_graph_that_grows_is_the_one_replayed_unless_it_says_that_a_note_was_late() 
     let (mut rng, mut late) = (fastrand::Rng::with_seed(1), 0);
     let cases = case::all().into_iter().flat_map(|(_, cases)| cases).filter(|case| case.setup.is_none());
     for stage in cases.step_by(4).map(|case| Stage::play(&case)) {
-        let whole = turns::outline(&stage.scene.graph());
+        let whole = turns::outline(&stage.scene.replayed(Opens::Folded));
         let mut grown =
             |seconds| turns::grown(&stage, Duration::from_secs(seconds), &mut rng).map(|it| turns::outline(&it));
         assert!(grown(1).as_ref() == Some(&whole), "{}", stage.case.name);

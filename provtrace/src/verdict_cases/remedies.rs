@@ -3,10 +3,11 @@
 use super::case::Case;
 use super::for_each_file;
 use super::stage::Stage;
+use crate::graph::Opens;
 
 fn faults(case: &Case, check: &str) -> Vec<String> {
     let stage = Stage::play(case);
-    let remedies: Vec<String> = stage.judge(stage.scene.graph(), |session| {
+    let remedies: Vec<String> = stage.judge(stage.scene.replayed(Opens::Folded), |session| {
         session.judgement.findings.iter().filter_map(|finding| Some(finding.act.as_ref()?.remedy.clone())).collect()
     });
     let succeeds = |script: &str| stage.folder.run(script, "", stage.scene.header.started).0 == 0;

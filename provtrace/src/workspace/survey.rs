@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use super::Sink;
 use super::content::{Depth, measure, stat_of, time_of};
 use super::git::Tracked;
-use super::walk::{Found, Tree};
+use super::walk::{Found, Listing, Tree};
 use crate::record::{Bytes, Content, Note, Stat};
 use crate::time::{Clock, StepWatch, Time};
 
@@ -24,6 +24,9 @@ const MOST_BYTES: u64 = 512 << 20;
 const LARGEST_FILE: u64 = 64 << 20;
 /// What opening a file costs, in bytes hashed.
 const OPENING: u64 = 4096;
+/// So much is hashed at once. The rest gets a tenth of a core, so that a busy command hardly feels it.
+const UNPACED_BYTES: u64 = 8 << 20;
+const REST_PER_WORK: u32 = 9;
 
 /// What the record says of the workspace's start.
 pub struct Survey {
@@ -44,7 +47,11 @@ pub fn take(tree: &Tree, clock: Clock, started: Time, sink: &Sink) -> (Survey, V
     // The index is read first, since the command may soon stage something.
     let mut index = Tracked::default();
     index.add(&tree.root, &Bytes::default());
-    let listing = tree.list(&Bytes::default(), &|_, folder| may_have_moved(folder, started));
+    let mut listing = tree.list(&Bytes::default(), &|_, folder| may_have_moved(folder, started));
+    if tree.is_given_up(listing.files.len()) {
+        let top = vec![Bytes::default()];
+        listing = Listing { skipped: top.clone(), past_limit: top, ..Listing::default() };
+    }
     for repository in &listing.repositories {
         index.add(&tree.root, repository);
     }
@@ -90,6 +97,9 @@ pub fn hash(root: &Path, mut files: Vec<Unhashed>, is_over: &AtomicBool, sink: &
         }
         if last_sent.elapsed() > LONGEST_BATCH {
             sink(std::mem::take(&mut notes));
+            if MOST_BYTES - budget > UNPACED_BYTES {
+                std::thread::sleep(LONGEST_BATCH * REST_PER_WORK);
+            }
             last_sent = Instant::now();
         }
     }

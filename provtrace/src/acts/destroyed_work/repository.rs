@@ -6,7 +6,7 @@ use crate::acts::Hindsight;
 use crate::evidence::{Evidence, is_mutation};
 use crate::facts::files::Doer;
 use crate::facts::git::git_line;
-use crate::graph::{Access, Graph, ProcessId, Touch};
+use crate::graph::{Graph, ProcessId, Touch};
 use crate::time::Time;
 use crate::workspace::{Commit, Repository};
 
@@ -57,7 +57,7 @@ impl<'a> Repo<'a> {
     /// The loose objects that a process looked at.
     pub fn objects_read_by(&self, process: ProcessId) -> Vec<String> {
         let objects = self.folder.join("objects");
-        let opened = self.graph.touches_by(process).filter(|touch| touch.access == Access::Opened);
+        let opened = self.graph.touches_by(process).filter(|touch| self.graph.is_opening(touch));
         let names = opened.filter_map(|touch| self.graph[touch.path].path.strip_prefix(&objects).ok()?.to_str());
         names.map(|name| name.replace('/', "")).collect()
     }

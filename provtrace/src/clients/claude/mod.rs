@@ -28,6 +28,7 @@ pub const CLIENT: Registration = Registration {
         sign: Sign::Row(|row| matches!(row["type"].word(), "user" | "assistant") && has(row, "message")),
         read,
     }],
+    follow: Some(session::follow),
     role_of,
     session_folders,
     is_surely_own: ends_in_uuid,

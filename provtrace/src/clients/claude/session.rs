@@ -8,6 +8,7 @@ use std::path::Path;
 use foldhash::HashSet;
 
 use super::rows::{self, Block, Row};
+use crate::clients::registration::Unfinished;
 use crate::input;
 use crate::transcript::builder::{Builder, ENTRY_BYTES};
 use crate::transcript::*;
@@ -28,17 +29,13 @@ pub fn output_in(line: &[u8], call: &str) -> Option<Output> {
 
 /// Reads a session, or the output of `--output-format stream-json`.
 pub fn read(path: &Path, input: &mut dyn BufRead, origin: Origin) -> Result<Transcript, Error> {
-    let out = Builder::new(Client::ClaudeCode, path);
-    let mut reader = Reader { out, is_in_place: origin == Origin::File, ..Reader::default() };
-    let skipped = reader.read(input, 0, None).map_err(unreadable(path))?;
-    reader.out.transcript.skipped.add(skipped);
-    match (reader.lines, reader.known_rows) {
-        (0, _) => return Err(Error::Empty { path: path.to_owned() }),
-        (_, 0) => return Err(Error::UnknownForm { path: path.to_owned() }),
-        _ if origin != Origin::Stream => reader.read_subagents(path),
-        _ => {}
-    }
-    reader.out.finish().map_err(unreadable(path))
+    let mut reader = Reader::new(path, origin);
+    reader.read_on(input, 0).map_err(unreadable(path))?;
+    Box::new(reader).finish()
+}
+
+pub fn follow(path: &Path) -> Box<dyn Unfinished> {
+    Box::new(Reader::new(path, Origin::File))
 }
 
 fn subagent_meta(path: &Path) -> Option<rows::SubagentMeta> {
@@ -46,11 +43,10 @@ fn subagent_meta(path: &Path) -> Option<rows::SubagentMeta> {
     serde_json::from_str(&input::decode(&bytes).ok()?).ok()
 }
 
-#[derive(Default)]
 struct Reader {
     out: Builder,
-    /// Whether the session's rows can be read again from its file. A subagent's always can.
-    is_in_place: bool,
+    /// Of the session. A subagent's rows can always be read again from its file.
+    origin: Origin,
     lines: usize,
     /// Rows that only a Claude Code session would hold.
     known_rows: usize,
@@ -58,16 +54,45 @@ struct Reader {
     seen_rows: HashSet<u64>,
 }
 
+impl Unfinished for Reader {
+    fn read_on(&mut self, lines: &mut dyn BufRead, offset: u64) -> io::Result<()> {
+        let skipped = self.read(Lines::from(lines, offset), 0, None)?;
+        self.out.transcript.skipped.add(skipped);
+        Ok(())
+    }
+
+    fn try_clone(&self) -> io::Result<Box<dyn Unfinished>> {
+        Ok(Box::new(Self { out: self.out.try_clone()?, seen_rows: self.seen_rows.clone(), ..*self }))
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<Transcript, Error> {
+        let path = self.out.transcript.path().to_owned();
+        match (self.lines, self.known_rows) {
+            (0, _) => return Err(Error::Empty { path }),
+            (_, 0) => return Err(Error::UnknownForm { path }),
+            _ if self.origin != Origin::Stream => self.read_subagents(&path),
+            _ => {}
+        }
+        self.out.finish().map_err(unreadable(&path))
+    }
+}
+
 impl Reader {
-    /// Reads one file. All its rows belong to `thread`, if that is given.
-    fn read(&mut self, input: impl BufRead, file: usize, thread: Option<&str>) -> io::Result<Skipped> {
-        let (mut lines, mut skipped) = (Lines::new(input), Skipped::default());
+    fn new(path: &Path, origin: Origin) -> Self {
+        let out = Builder::new(Client::ClaudeCode, path);
+        Self { out, origin, lines: 0, known_rows: 0, seen_rows: HashSet::default() }
+    }
+
+    /// Reads from one file. All its rows belong to `thread`, if that is given.
+    fn read(&mut self, mut lines: Lines<impl BufRead>, file: usize, thread: Option<&str>) -> io::Result<Skipped> {
+        let mut skipped = Skipped::default();
         while let Some((offset, line)) = lines.next_line()? {
             self.lines += 1;
             if self.known_rows == 0 && self.lines > FOREIGN_AFTER {
                 break;
             }
-            let place = (self.is_in_place || file > 0).then_some(Body::Row { file, offset, length: line.len() });
+            let place =
+                (self.origin == Origin::File || file > 0).then_some(Body::Row { file, offset, length: line.len() });
             // Two writers can leave two rows on one line.
             let mut rows = serde_json::Deserializer::from_slice(line).into_iter::<Row>();
             if !json::is_within_limits_unbuilt(line)
@@ -100,7 +125,7 @@ impl Reader {
             thread.role = meta.agent_type;
             thread.started_by = meta.tool_use_id.or(thread.started_by.take());
             let file = self.out.transcript.files.len();
-            let read = open_buffered(&path).and_then(|input| self.read(input, file, Some(id)));
+            let read = open_buffered(&path).and_then(|input| self.read(Lines::new(input), file, Some(id)));
             self.out.transcript.add_file(path, read);
         }
     }

@@ -21,7 +21,7 @@ const PIECES_KEPT: usize = 256 << 10;
 /// A polled command is looked for among this many of the last calls.
 const POLLED_CALLS: usize = 40;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Calls {
     /// What each call that awaits its output became.
     requests: HashMap<String, Request>,
@@ -34,12 +34,14 @@ pub struct Calls {
     scripted: Option<Time>,
 }
 
+#[derive(Clone)]
 enum Request {
     Direct(Range<usize>),
     Poll(usize),
     Script,
 }
 
+#[derive(Clone)]
 struct Script {
     call: usize,
     /// What it asks for. A command that an event has reported is `Harmless` here.

@@ -24,12 +24,13 @@ pub const CLIENT: Registration = Registration {
     programs: "codex",
     provider: Some("openai"),
     forms: &[
-        Form { sign: Sign::Row(is_of_rollout), read: read_rollout },
+        Form { sign: Sign::Row(is_of_rollout), read: rollout::read },
         Form {
             sign: Sign::Row(|row| matches!(row["type"].word(), "thread.started" | "item.completed")),
             read: read_stream,
         },
     ],
+    follow: Some(|path| rollout::begin(path, Origin::File)),
     role_of: rollout::role_of,
     session_folders: |_| vec![folder_from("CODEX_HOME", ".codex").join("sessions")],
     is_surely_own: ends_in_uuid,
@@ -50,16 +51,6 @@ fn is_of_rollout(row: &Value) -> bool {
         "" => row["record_type"] == "state" || has(row, "id timestamp instructions"),
         _ => false,
     }
-}
-
-fn read_rollout(path: &Path, input: &mut dyn BufRead, origin: Origin) -> Result<Transcript, Error> {
-    Builder::build(Client::Codex, path, |out| {
-        let skipped = rollout::read(out, input)?;
-        if origin != Origin::Stream {
-            rollout::read_subagents(out, path);
-        }
-        Ok(skipped)
-    })
 }
 
 fn read_stream(path: &Path, input: &mut dyn BufRead, _: Origin) -> Result<Transcript, Error> {

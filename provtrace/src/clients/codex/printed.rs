@@ -21,7 +21,7 @@ const FAILURES: &[&str] = &[
     "write_stdin failed",
 ];
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Printed {
     /// With JSON escapes undone.
     pub text: String,

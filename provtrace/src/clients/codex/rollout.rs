@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::calls::Calls;
+use crate::clients::registration::Unfinished;
 use crate::time::Time;
 use crate::transcript::builder::Builder;
 use crate::transcript::json::{self, Loose};
@@ -23,7 +24,44 @@ pub fn role_of(path: &Path) -> Option<Role> {
     (name.starts_with("rollout-") && name.ends_with(".jsonl")).then_some(Role::Session)
 }
 
-pub fn read(out: &mut Builder, input: impl BufRead) -> io::Result<Skipped> {
+pub fn read(path: &Path, input: &mut dyn BufRead, origin: Origin) -> Result<Transcript, Error> {
+    let mut session = begin(path, origin);
+    session.read_on(input, 0).map_err(unreadable(path))?;
+    session.finish()
+}
+
+pub fn begin(path: &Path, origin: Origin) -> Box<dyn Unfinished> {
+    Box::new(Session { out: Builder::new(Client::Codex, path), reader: Reader::default(), origin })
+}
+
+struct Session {
+    out: Builder,
+    reader: Reader,
+    origin: Origin,
+}
+
+impl Unfinished for Session {
+    fn read_on(&mut self, lines: &mut dyn BufRead, _: u64) -> io::Result<()> {
+        let skipped = json::each_row(lines, |row| self.reader.take(&mut self.out, row))?;
+        self.out.transcript.skipped.add(skipped);
+        Ok(())
+    }
+
+    fn try_clone(&self) -> io::Result<Box<dyn Unfinished>> {
+        Ok(Box::new(Self { out: self.out.try_clone()?, reader: self.reader.clone(), ..*self }))
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<Transcript, Error> {
+        let path = self.out.transcript.path().to_owned();
+        self.reader.calls.close_script(&mut self.out);
+        if self.origin != Origin::Stream {
+            read_subagents(&mut self.out, &path);
+        }
+        self.out.finish().map_err(unreadable(&path))
+    }
+}
+
+fn read_subagent(out: &mut Builder, input: impl BufRead) -> io::Result<Skipped> {
     let mut reader = Reader::default();
     let skipped = json::each_row(input, |row| reader.take(out, row));
     reader.calls.close_script(out);
@@ -31,7 +69,7 @@ pub fn read(out: &mut Builder, input: impl BufRead) -> io::Result<Skipped> {
 }
 
 /// A subagent's rollout is filed by the day on which it began, and names its parent in its first row.
-pub fn read_subagents(out: &mut Builder, session: &Path) {
+fn read_subagents(out: &mut Builder, session: &Path) {
     if !out.transcript.calls.iter().any(|call| call.tool == Tool::Delegate) {
         return;
     }
@@ -44,7 +82,7 @@ pub fn read_subagents(out: &mut Builder, session: &Path) {
         if family.iter().any(|member| Some(member.as_str()) == parent) && !family.contains(&id) {
             out.enter(&id).role = spawn["agent_role"].as_str().map(str::to_owned);
             family.push(id);
-            let read = open_buffered(&path).and_then(|input| read(out, input));
+            let read = open_buffered(&path).and_then(|input| read_subagent(out, input));
             out.transcript.add_file(path, read);
         }
     }
@@ -64,7 +102,7 @@ fn later_rollouts(session: &Path, until: Time) -> Vec<PathBuf> {
     rollouts.filter(|path| role_of(path).is_some() && path.as_path() > session).collect()
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Reader {
     calls: Calls,
     id: String,

@@ -18,7 +18,7 @@ static FIELD: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-#[derive(PartialEq, Eq)]
+#[derive(PartialEq, Eq, Clone)]
 pub enum Use {
     Command {
         command: String,

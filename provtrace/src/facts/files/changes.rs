@@ -243,7 +243,7 @@ impl<'f> Files<'f> {
     pub(super) fn edit_times(self) -> &'f [(Time, FileId)] {
         self.facts.files.edit_times.get_or_init(|| {
             let reported = self.reports().all.iter().filter(|it| it.effect.is_change()).map(|it| (it.at, it.file));
-            let seen = self.graph.mutations().map(|(_, it)| (it.at, it.path.into()));
+            let seen = self.graph.mutations().map(|it| (it.at, it.path.into()));
             let mut is_cache = vec![None; self.reports().count()];
             let is_own = |&(_, file): &(Time, FileId)| {
                 let is_tracked = || self.history(file).is_some_and(|history| history.tracked);

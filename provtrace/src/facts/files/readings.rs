@@ -93,9 +93,7 @@ impl Files<'_> {
         let graph = self.graph;
         let names = self.facts.files.later_names.get_or_init(|| {
             let mut names = HashMap::<FileId, Vec<_>>::default();
-            for (_, touch) in
-                graph.mutations().filter(|(_, it)| matches!(it.access, Access::RenamedTo | Access::Created))
-            {
+            for touch in graph.mutations().filter(|it| matches!(it.access, Access::RenamedTo | Access::Created)) {
                 let first = touch.version.and_then(|version| graph[version].path).filter(|&first| first != touch.path);
                 first
                     .into_iter()

@@ -133,7 +133,7 @@ impl<'a> LineageGraph<'a> {
                 || rules::is_named_as_log(&history.path);
             if is_left_out || rules::is_lock_file(&history.path) || rules::is_append_only(evidence, path) {
                 // What was built under a by-product's name and then moved out of it is no by-product.
-                let moves = graph.touches_of(path).filter(|touch| touch.access == Access::RenamedFrom);
+                let moves = graph.mutations_of(path).filter(|touch| touch.access == Access::RenamedFrom);
                 let moved: HashSet<VersionId> = moves.filter_map(|touch| touch.version).collect();
                 placed.closed.extend(history.versions().filter(|version| !moved.contains(version)));
             }

@@ -105,7 +105,7 @@ fn here_document(evidence: &Evidence, process: ProcessId, script: &str) -> Optio
 fn redirections(evidence: &Evidence, process: ProcessId, script: &str) -> Vec<String> {
     let graph = &evidence.graph;
     let own: Vec<&Touch> = graph.touches_by(process).skip_while(|touch| touch.access != Access::Executed).collect();
-    let is_use = |touch: &Touch| matches!(touch.access, Access::Read | Access::Wrote);
+    let is_use = |touch: &Touch| matches!(touch.access, Access::Read | Access::Wrote) && !graph.is_opening(touch);
     let mut seen: HashSet<_> = own.iter().filter(|touch| !is_use(touch)).map(|touch| touch.path).collect();
     let (mut input, mut output, mut errors) = (None, None, None);
     // Whoever started the run, or the client, may have sent all output to a file of their own.

@@ -78,6 +78,8 @@ pub struct Names {
     mounted_at: HashMap<EntryId, Vec<PathBuf>>,
     /// Where the tree first mounted a folder, for those that the recorder does not see.
     first_mounted_on: HashMap<EntryId, EntryId>,
+    /// Where `at_path` last looked, since a survey names a folder's files together.
+    last_folder: Option<(Vec<u8>, Spot)>,
     workspace: PathBuf,
     home: PathBuf,
 }
@@ -94,6 +96,7 @@ impl Names {
             view: None,
             mounted_at: HashMap::default(),
             first_mounted_on: HashMap::default(),
+            last_folder: None,
             workspace: header.workspace.as_path().to_owned(),
             home: header.home.as_path().to_owned(),
         }
@@ -112,7 +115,10 @@ impl Names {
                 self.tops.insert(key, top);
                 self.defined.insert(id, top);
             }
-            Action::Mount { table, id, root, point } => self.add_mount(table, id, root, point),
+            Action::Mount { table, id, root, point } => {
+                self.last_folder = None;
+                self.add_mount(table, id, root, point);
+            }
             Action::Start { table, root, .. } => self.set_view(table, root),
             _ => {}
         }

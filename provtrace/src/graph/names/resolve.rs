@@ -82,10 +82,16 @@ impl Names {
     /// The entry at an absolute path in the recorder's view. Its links must be resolved already.
     pub fn at_path(&mut self, path: &Path) -> Option<EntryId> {
         let (table, root) = self.view?;
-        let step = |spot: Spot, name| {
+        let (path, mut last) = (path.as_os_str().as_bytes(), self.last_folder.take());
+        let (folder, name) = path.split_at(memchr::memrchr(b'/', path).unwrap_or(0));
+        let mut step = |spot: Spot, name| {
             let entry = (!self.room.is_spent()).then(|| self.child(spot.entry, name))?;
             Some(self.descend(table, Spot { entry, ..spot }))
         };
-        Some(components(path.as_os_str().as_bytes()).try_fold(root, step)?.entry)
+        last.take_if(|(known, _)| known != folder);
+        let last = last.or_else(|| Some((folder.to_vec(), components(folder).try_fold(root, &mut step)?)))?;
+        let found = components(name).try_fold(last.1, step);
+        self.last_folder = Some(last);
+        Some(found?.entry)
     }
 }

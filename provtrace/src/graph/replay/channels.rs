@@ -47,7 +47,7 @@ impl Replay {
         };
         let channel = self.show_end(keys, End::Connecting);
         // A hook hands no work over by asking for its verdict.
-        if address.strip_prefix('@') == Some(&resident_address(self.graph.header.started)) {
+        if address.strip_prefix('@').is_some_and(|name| name == resident_address(self.graph.header.started)) {
             return;
         }
         self.channels.connections.push(channel);

@@ -113,7 +113,7 @@ impl Replay {
 
     pub(super) fn read(&mut self, process: ProcessId, object: Object, single: bool) {
         let Some((source, name)) = self.source(process, object) else { return };
-        self.flow(source, Node::Process(process), FlowKind::Read, name);
+        self.flow_into(process, source, name);
         if let (true, Node::Channel(channel)) = (single, source) {
             self.took_one_byte(process, channel);
         }
@@ -143,7 +143,15 @@ impl Replay {
     fn take_in(&mut self, process: ProcessId, file: FileId, access: Access) {
         let name = self.touch_file(process, file, access);
         self.files[file.0].sealed = true;
-        self.flow(Node::Version(self.files[file.0].version), Node::Process(process), FlowKind::Read, name);
+        self.flow_into(process, Node::Version(self.files[file.0].version), name);
+    }
+
+    /// What has a name has just been touched.
+    fn flow_into(&mut self, process: ProcessId, source: Node, name: Option<PathId>) {
+        match name {
+            Some(_) => self.graph.add_step_of_last_touch(),
+            None => self.flow(source, Node::Process(process), FlowKind::Read, None),
+        }
     }
 
     /// Notes that a process reads an object, and gives what it reads with its name, if that carries lineage.

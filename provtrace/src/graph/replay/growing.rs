@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
 
 use super::{Replay, overflow};
-use crate::graph::Graph;
+use crate::graph::{Graph, Opens};
 use crate::record::{Action, Event, Header, Note};
 use crate::time::Time;
 
@@ -23,7 +23,12 @@ pub struct TooLate;
 
 impl Growing {
     pub fn new(header: Header) -> Self {
-        Self { replay: Replay::new(header), unsettled: VecDeque::new(), settled: Time::MIN, hurried: Time::MIN }
+        Self {
+            replay: Replay::new(header, Opens::Folded),
+            unsettled: VecDeque::new(),
+            settled: Time::MIN,
+            hurried: Time::MIN,
+        }
     }
 
     pub fn note(&mut self, note: Note) -> Result<(), TooLate> {
@@ -37,7 +42,7 @@ impl Growing {
     pub fn event(&mut self, event: Event) -> Result<(), TooLate> {
         match event.action {
             Action::Retract { began } if began <= self.hurried => return Err(TooLate),
-            _ if self.unsettled.is_empty() && event.at <= self.settled => self.replay.push(event),
+            _ if self.unsettled.is_empty() && event.at <= self.settled => _ = self.replay.push(event),
             _ => self.unsettled.push_back(event),
         }
         Ok(())
@@ -58,7 +63,7 @@ impl Growing {
         let first_retracted = self.unsettled.iter().filter_map(retracted).min().unwrap_or(Time::MAX);
         while let Some(event) = self.replay.waiting.pop_front_if(|event| event.at < first_retracted) {
             self.hurried = self.hurried.max(event.at);
-            self.replay.apply(event);
+            self.replay.apply(&event);
         }
     }
 

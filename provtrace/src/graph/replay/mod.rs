@@ -22,9 +22,8 @@ pub use self::growing::{Growing, TooLate};
 use self::notes::Notes;
 use self::observing::Suspicion;
 use self::processes::Live;
-use super::ancestry::Flow;
 use super::names::{EntryId, LONGEST_PATH, Names, Room};
-use super::{Access, FlowKind, Graph, Node, PathHistory, PathId, ProcessId, Touch, VersionId};
+use super::{Access, FlowKind, Graph, Node, Opens, PathHistory, PathId, ProcessId, Step, Touch, VersionId};
 use crate::record::{Action, Event, FileKey, FileKind, Gap, Header, Note, Record};
 use crate::time::Time;
 
@@ -38,17 +37,36 @@ impl Graph {
 
     /// `progress` is told how many of how many parts have been read.
     pub fn replay_with_progress(record: &Record, progress: impl FnMut(usize, usize)) -> Self {
-        let mut replay = Replay::new(record.header.clone());
-        record.notes.iter().for_each(|note| replay.note(note.clone()));
-        replay.names.room = Room::of(record.allowance());
-        let unreadable = record.events_with_progress(|event| replay.push(event), progress).err();
+        let mut replay = Replay::of(record, record.notes.clone(), Opens::Apart);
+        let unreadable = record.events_with_progress(|event| _ = replay.push(event), progress).err();
         replay.finish(unreadable.or(record.damage).map(|damage| damage.to_string()))
     }
 
+    /// Frees the record as it goes.
+    pub(crate) fn use_up(mut record: Record, opens: Opens, progress: impl FnMut(usize, usize)) -> Self {
+        let (notes, damage) = (std::mem::take(&mut record.notes), record.damage);
+        let mut replay = Replay::of(&record, notes, opens);
+        let unreadable = record.into_events(|event| replay.push(event), progress).err();
+        replay.finish(unreadable.or(damage).map(|damage| damage.to_string()))
+    }
+
+    pub(crate) fn for_judging(record: Record) -> Self {
+        Self::use_up(record, Opens::Folded, |_, _| ())
+    }
+
     pub fn from_events(header: Header, notes: &[Note], events: impl IntoIterator<Item = Event>) -> Self {
-        let mut replay = Replay::new(header);
+        Self::of_events(header, notes, events, Opens::Apart)
+    }
+
+    pub(crate) fn of_events(
+        header: Header,
+        notes: &[Note],
+        events: impl IntoIterator<Item = Event>,
+        opens: Opens,
+    ) -> Self {
+        let mut replay = Replay::new(header, opens);
         notes.iter().for_each(|note| replay.note(note.clone()));
-        events.into_iter().for_each(|event| replay.push(event));
+        events.into_iter().for_each(|event| _ = replay.push(event));
         replay.finish(None)
     }
 }
@@ -58,7 +76,6 @@ impl Graph {
 struct Slot {
     file: Option<FileId>,
     path: Option<PathId>,
-    in_workspace: bool,
     /// When and by whom a folder was renamed to here, with files that the record may not know.
     arrived: Option<(Time, ProcessId)>,
     /// When the tree last changed the metadata of a file here that the record does not know yet.
@@ -67,6 +84,7 @@ struct Slot {
 
 struct Replay {
     graph: Graph,
+    opens: Opens,
     notes: Notes,
     waiting: VecDeque<Event>,
     names: Names,
@@ -87,8 +105,16 @@ struct Replay {
 }
 
 impl Replay {
-    fn new(header: Header) -> Self {
+    fn of(record: &Record, notes: Vec<Note>, opens: Opens) -> Self {
+        let mut replay = Self::new(record.header.clone(), opens);
+        notes.into_iter().for_each(|note| replay.note(note));
+        replay.names.room = Room::of(record.allowance());
+        replay
+    }
+
+    fn new(header: Header, opens: Opens) -> Self {
         Self {
+            opens,
             notes: Notes::default(),
             waiting: VecDeque::new(),
             names: Names::new(&header),
@@ -107,7 +133,8 @@ impl Replay {
         }
     }
 
-    fn push(&mut self, event: Event) {
+    /// Returns the event that this one made due, once it is applied.
+    fn push(&mut self, event: Event) -> Option<Event> {
         if let Action::Retract { began } = event.action {
             let mut recent = self.waiting.iter().rev().take_while(|it| it.at + Duration::from_secs(1) > began);
             let is_it = |it: &Event| {
@@ -117,19 +144,16 @@ impl Replay {
             if let Some(distance) = recent.position(is_it) {
                 self.waiting.remove(self.waiting.len() - 1 - distance);
             }
-            return;
+            return None;
         }
+        let due = if self.waiting.len() == LOOKAHEAD { self.waiting.pop_front() } else { None };
         self.waiting.push_back(event);
-        if self.waiting.len() > LOOKAHEAD
-            && let Some(oldest) = self.waiting.pop_front()
-        {
-            self.apply(oldest);
-        }
+        due.inspect(|event| self.apply(event))
     }
 
     fn finish(&mut self, damage: Option<String>) -> Graph {
         while let Some(event) = self.waiting.pop_front() {
-            self.apply(event);
+            self.apply(&event);
         }
         self.observe_until(Time::MAX);
         let found = std::mem::replace(&mut self.graph.gaps, std::mem::take(&mut self.notes.gaps));
@@ -152,12 +176,12 @@ impl Replay {
         std::mem::take(&mut self.graph)
     }
 
-    fn apply(&mut self, Event { at, process, action }: Event) {
-        self.names.learn(&action);
-        if !self.admits(&action) || matches!(action, Action::Name { .. } | Action::Root { .. } | Action::Mount { .. }) {
+    fn apply(&mut self, &Event { at, process, ref action }: &Event) {
+        self.names.learn(action);
+        if !self.admits(action) || matches!(action, Action::Name { .. } | Action::Root { .. } | Action::Mount { .. }) {
             return;
         }
-        if let Action::Start { pid, .. } = action {
+        if let Action::Start { pid, .. } = *action {
             self.note_initial_files();
             self.now = self.now.max(at);
             return self.start(process, pid);
@@ -168,11 +192,11 @@ impl Replay {
         if matches!(action, Action::Write { .. } | Action::Fork { .. }) {
             self.read_mappings(process);
         }
-        match action {
+        match *action {
             Action::Fork { child, pid } => self.fork(process, child, pid),
-            Action::Exec(program) => self.exec(process, *program),
+            Action::Exec(ref program) => self.exec(process, program),
             Action::Exit(status) => self.exit(process, status),
-            Action::Open { object, folder, name, how } => self.open(actor, object, folder, &name.0, how),
+            Action::Open { object, folder, ref name, how } => self.open(actor, object, folder, &name.0, how),
             Action::Read { object, single } => self.read(actor, object, single),
             Action::Write { object, single } => self.write(actor, object, single),
             Action::Copy { from, to } => self.copy(actor, from, to),
@@ -190,10 +214,10 @@ impl Replay {
             Action::Protect(region) => self.protect(process, region),
             Action::Remap { from, to } => self.remap(process, from, to),
             Action::Unmap(region) => self.unmap(process, region),
-            Action::Connect { sends, receives, address } => self.connect(actor, [sends, receives], address),
+            Action::Connect { sends, receives, ref address } => self.connect(actor, [sends, receives], address.clone()),
             Action::Accept { sends, receives } => self.accept([receives, sends]),
-            by_path => {
-                if self.apply_by_path(actor, &by_path).is_none() {
+            ref by_path => {
+                if self.apply_by_path(actor, by_path).is_none() {
                     self.gap("unresolved_name", "a path that a call took could not be followed to its file");
                 }
             }
@@ -222,7 +246,7 @@ impl Replay {
         if path.as_os_str().len() > LONGEST_PATH {
             self.gap("path_cut", "a path was too long to keep");
         }
-        self.slot(entry).in_workspace = path.starts_with(self.graph.workspace());
+        let in_workspace = path.starts_with(self.graph.workspace());
         let Graph { paths, path_ids, .. } = &mut self.graph;
         let id = *path_ids.entry(path.clone()).or_insert_with(|| {
             paths.push(PathHistory {
@@ -230,6 +254,8 @@ impl Replay {
                 is_folder: false,
                 tracked: false,
                 states: Vec::new(),
+                in_workspace,
+                opens: 0,
                 touches: Vec::new(),
                 mutations: Vec::new(),
             });
@@ -244,21 +270,37 @@ impl Replay {
     }
 
     fn in_workspace(&mut self, entry: EntryId) -> bool {
-        self.path_id(entry);
-        self.slot(entry).in_workspace
+        self.history(entry).in_workspace
     }
 
     fn touch(&mut self, process: ProcessId, entry: EntryId, access: Access, version: Option<VersionId>) -> &mut Touch {
         let (path, index) = (self.path_id(entry), self.graph.touches.len());
+        let touch = Touch { at: self.now, process, path, access, version, other: None };
+        if self.opens == Opens::Folded && self.follows_its_open(&touch) {
+            (self.graph.touches[index - 1], self.graph.has_open_folded_in[index - 1]) = (touch, true);
+            return &mut self.graph.touches[index - 1];
+        }
         self.graph.paths[path.index()].touches.push(index as u32);
         self.graph.processes[process.index()].touches.push(index as u32);
+        self.graph.paths[path.index()].opens += u32::from(access == Access::Opened);
         if access.is_mutation() {
             self.graph.mutations.push(index as u32);
             self.graph.paths[path.index()].mutations.push(index as u32);
             self.graph.processes[process.index()].mutations.push(index as u32);
         }
-        self.graph.touches.push(Touch { at: self.now, process, path, access, version, other: None });
+        self.graph.touches.push(touch);
+        self.graph.has_open_folded_in.push(false);
         &mut self.graph.touches[index]
+    }
+
+    /// A path's first open stays, so that what was ever done to it can be listed.
+    fn follows_its_open(&self, touch: &Touch) -> bool {
+        let is_its_open = |last: &Touch| {
+            (last.access, last.process, last.path, last.version)
+                == (Access::Opened, touch.process, touch.path, touch.version)
+        };
+        let history = &self.graph[touch.path];
+        touch.access == Access::Read && self.graph.touches.last().is_some_and(is_its_open) && history.opens > 1
     }
 
     fn touch_other(&mut self, process: ProcessId, key: FileKey, access: Access) {
@@ -272,8 +314,7 @@ impl Replay {
     }
 
     fn flow_at(&mut self, at: Time, from: Node, to: Node, kind: FlowKind, name: Option<PathId>) {
-        let (from, to) = (self.graph.node_index(from), self.graph.node_index(to));
-        self.graph.flows.add_edge(from, to, Flow { at, kind, name });
+        self.graph.add_step(Step { from, to, at, kind, name });
     }
 }
 

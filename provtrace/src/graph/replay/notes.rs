@@ -1,6 +1,7 @@
 //! Takes in what user space saw. A note is written some time after the events that it bears on.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
@@ -14,8 +15,9 @@ use crate::time::Time;
 pub(super) struct Notes {
     /// The workspace's files, until the command's start is replayed.
     pub initial: Vec<Note>,
-    /// Measures not yet applied, in order of time.
-    pub observations: VecDeque<(Time, Note)>,
+    /// Measures not yet applied, by their time and their place in the record.
+    pub observations: BTreeMap<(Time, usize), Note>,
+    count: usize,
     /// The time up to which they have been. `None` before the first event.
     pub observed: Option<Time>,
     pub links: NotedLinks,
@@ -26,14 +28,13 @@ pub(super) struct Notes {
 #[derive(Default)]
 pub(super) struct NotedLinks {
     targets: HashMap<PathBuf, Vec<u8>>,
-    asked: HashSet<PathBuf>,
+    /// Hashes of paths. A collision costs only a fresh replay.
+    asked: HashSet<u64>,
 }
 
 impl Links for NotedLinks {
     fn target(&mut self, path: &Path) -> Option<Vec<u8>> {
-        if !self.asked.contains(path) {
-            self.asked.insert(path.to_owned());
-        }
+        self.asked.insert(self.targets.hasher().hash_one(path));
         self.targets.get(path).cloned()
     }
 }
@@ -46,19 +47,19 @@ impl Replay {
             Note::Initial { .. } | Note::Surveyed { .. } | Note::ClockStep(_) => observed.is_some(),
             Note::Measured { at, .. } | Note::Missing { at, .. } => Some(*at) <= *observed,
             Note::Link { path, target } => {
-                links.asked.contains(path.as_path()) && links.targets.get(path.as_path()) != Some(&target.0)
+                links.asked.contains(&links.targets.hasher().hash_one(path.as_path()))
+                    && links.targets.get(path.as_path()) != Some(&target.0)
             }
             Note::Gap(_) | Note::End { .. } => false,
         }
     }
 
     pub(super) fn note(&mut self, note: Note) {
-        let Notes { initial, observations, links, gaps, privileged, .. } = &mut self.notes;
+        let Notes { initial, observations, count, links, gaps, privileged, .. } = &mut self.notes;
+        *count += 1;
         match note {
             Note::Initial { .. } => initial.push(note),
-            Note::Measured { at, .. } | Note::Missing { at, .. } => {
-                observations.insert(observations.partition_point(|(other, _)| *other <= at), (at, note));
-            }
+            Note::Measured { at, .. } | Note::Missing { at, .. } => _ = observations.insert((at, *count), note),
             Note::Link { path, target } => _ = links.targets.insert(path.as_path().to_owned(), target.0),
             Note::Surveyed { skipped } => {
                 let workspace = self.graph.workspace();

@@ -56,9 +56,9 @@ impl Replay {
     pub(super) fn note_initial_files(&mut self) {
         self.notes.observed = self.notes.observed.max(Some(Time::MIN));
         self.graph.path_ids.reserve(self.notes.initial.len());
-        for note in &std::mem::take(&mut self.notes.initial) {
+        for note in std::mem::take(&mut self.notes.initial) {
             let Note::Initial { path, stat, tracked, content } = note else { continue };
-            let Some(entry) = self.workspace_entry(path) else { continue };
+            let Some(entry) = self.workspace_entry(&path) else { continue };
             let identity = (libc::major(stat.device) << 20 | libc::minor(stat.device), stat.inode);
             let linked = self.hard_links.get(&identity).copied();
             let file =
@@ -67,7 +67,7 @@ impl Replay {
             if stat.links > 1 {
                 self.hard_links.insert(identity, file);
             }
-            self.history(entry).tracked = *tracked;
+            self.history(entry).tracked = tracked;
             let mut folder = self.names.parent(entry);
             while let Some(unmarked) = folder.filter(|&it| *self.names.shape(it) != Shape::Folder) {
                 self.names.set_shape(unmarked, Shape::Folder);
@@ -80,7 +80,7 @@ impl Replay {
             found.watched.initial_bytes = found.watched.ctime.map(|_| stat.bytes);
             let version = &mut self.graph.versions[found.version.index()];
             version.path = version.path.or(Some(path));
-            version.content = content.clone().map(Box::new).or(version.content.take());
+            version.content = content.map(Box::new).or(version.content.take());
         }
     }
 
@@ -91,7 +91,8 @@ impl Replay {
     /// Applies the measures taken up to a time.
     pub(super) fn observe_until(&mut self, time: Time) {
         self.notes.observed = self.notes.observed.max(Some(time));
-        while let Some((at, ref note)) = self.notes.observations.pop_front_if(|(at, _)| *at <= time) {
+        while let Some(due) = self.notes.observations.first_entry().filter(|first| first.key().0 <= time) {
+            let ((at, _), ref note) = due.remove_entry();
             self.now = at.max(self.now + Duration::from_nanos(1));
             let (Note::Measured { path, .. } | Note::Missing { path, .. }) = note else { continue };
             let Some(entry) = self.workspace_entry(path) else { continue };

@@ -2,14 +2,13 @@
 
 use super::Replay;
 use crate::graph::Touch;
-use crate::graph::ancestry::Flow;
 use crate::record::{Action, Gap};
 use crate::time::Time;
 
 pub(super) const GAP: &str = "too_large";
 
 /// Each is held in several lists, which grow by doubling.
-const LINE_BYTES: usize = 2 * (size_of::<Touch>() + size_of::<Flow>());
+const LINE_BYTES: usize = 3 * size_of::<Touch>();
 
 #[derive(Default)]
 pub(super) struct Overflow {
@@ -25,7 +24,7 @@ impl Replay {
     }
 
     pub(super) fn has_room(&mut self) -> bool {
-        let lines = self.graph.touches.len() + self.graph.flows.edge_count();
+        let lines = self.graph.touches.len() + self.graph.flows.edge_count;
         self.names.room.take(lines.saturating_sub(self.overflow.counted) * LINE_BYTES);
         self.overflow.counted = lines;
         if self.names.room.is_spent() && !self.overflow.has_begun {

@@ -55,7 +55,7 @@ impl Replay {
         self.inherit_mappings(child);
     }
 
-    pub(super) fn exec(&mut self, process: u32, program: Program) {
+    pub(super) fn exec(&mut self, process: u32, program: &Program) {
         self.end_mappings(process, false);
         let mut actor = self.live(process).current;
         if self.has_own_history(actor) {
@@ -67,7 +67,7 @@ impl Replay {
         }
         let exe = self.file_by_key(program.exe);
         self.execute(actor, exe);
-        let scripts = self.names.scripts(&program, &mut self.notes.links);
+        let scripts = self.names.scripts(program, &mut self.notes.links);
         for &script in &scripts {
             let version = self.slot(script).file.map(|file| self.files[file.0].version);
             self.touch(actor, script, Access::Executed, version);

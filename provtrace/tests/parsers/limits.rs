@@ -276,6 +276,13 @@ fn renames_of_a_large_folder_take_bounded_memory() {
 }
 
 #[test]
+fn few_files_are_followed_into_a_very_deep_folder() {
+    let scene = renaming(2000, std::iter::once("p/".repeat(2000) + "d"));
+    let answer = Stage::new().put("record", record_of(&scene)).answer("ps record");
+    assert_eq!(answer["gaps"][0]["kind"], "too_large", "{}", answer["gaps"]);
+}
+
+#[test]
 fn a_few_renames_of_a_large_folder_are_followed() {
     let scene = renaming(20_000, (0..5).map(|turn| format!("d{turn}")));
     let answer = Stage::new().put("record", record_of(&scene)).answer("why /w/d4/19999 record");

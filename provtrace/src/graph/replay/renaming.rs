@@ -116,7 +116,10 @@ impl Replay {
         if exchange {
             self.file_that_must_exist(to);
         }
+        // Judging passes over each folder above each file, so depth counts for more than its bytes.
+        let depth = self.names.path(to).components().count();
         for (index, (from, to)) in self.names.rename(from, to, exchange).into_iter().enumerate() {
+            self.names.room.take(depth * depth);
             if !self.has_room() {
                 break;
             }

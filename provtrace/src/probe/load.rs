@@ -51,8 +51,8 @@ impl Error {
 /// The probes, which stay attached until this is dropped.
 pub(super) struct Attached {
     maps: HashMap<String, MapData>,
-    /// The first copy of each program.
-    pub programs: Vec<OwnedFd>,
+    /// The first copy of each program, and the last.
+    pub outer_copies: [Vec<OwnedFd>; 2],
     _links: Vec<OwnedFd>,
 }
 
@@ -95,8 +95,11 @@ fn attached(options: &Options, ticket: u64, salt: u64) -> Result<Attached, Error
         commands::attach(fd.as_fd(), point.tracepoint).with_context(|| format!("cannot attach to {}", point.tracepoint))
     };
     let _links = programs.iter().map(attach).collect::<Result<_, _>>().map_err(Error::refusal)?;
-    let programs = programs.into_iter().filter(|program| program.copy == 0).map(|program| program.fd).collect();
-    Ok(Attached { maps: linked.maps, programs, _links })
+    let those = |is_it: fn(&&Program) -> bool| {
+        programs.iter().filter(is_it).map(|it| it.fd.try_clone()).collect::<io::Result<_>>().map_err(Error::refusal)
+    };
+    let outer_copies = [those(|it| it.copy == 0)?, those(|it| it.copy + 1 == it.point.copies)?];
+    Ok(Attached { maps: linked.maps, outer_copies, _links })
 }
 
 /// The verifier takes most of the time before a command starts, so threads share the programs, longest first.

@@ -9,11 +9,12 @@ mod kernel_types;
 mod load;
 mod loss;
 mod object;
+mod skips;
 mod uring;
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
-use std::os::fd::{AsFd, AsRawFd, RawFd};
+use std::os::fd::{AsRawFd, RawFd};
 use std::time::Duration;
 
 use aya::maps::{Array, HashMap, MapData, RingBuf};
@@ -23,6 +24,7 @@ use self::decode::{Decoded, Decoder};
 use self::load::Attached;
 pub use self::load::Error;
 use self::loss::Losses;
+use self::skips::Skips;
 use crate::record::{Note, Writer};
 use crate::time::{Clock, Time};
 
@@ -32,8 +34,6 @@ pub const BTF_PATH: &str = "/sys/kernel/btf/vmlinux";
 pub const DRAIN_LIMIT: usize = 32_768;
 /// How often a busy run asks the kernel whether it skipped a program.
 const SKIP_CHECK_INTERVAL: Duration = Duration::from_millis(100);
-const SETTLING_PAUSE: Duration = Duration::from_millis(2);
-const SETTLING_PAUSES: usize = 10;
 
 pub fn kernel_release() -> String {
     nix::sys::utsname::uname().map(|name| name.release().to_string_lossy().into_owned()).unwrap_or_default()
@@ -69,18 +69,18 @@ impl Ticket {
 
 /// The attached probes. They go when this is dropped, or when the process ends.
 pub struct Probe {
-    attached: Attached,
+    _attached: Attached,
     ring: RingBuf<MapData>,
     state: Array<MapData, [u8; size_of::<State>()]>,
     tree: HashMap<MapData, u32, [u8; size_of::<Member>()]>,
-    rescued: Array<MapData, u64>,
     is_verbose: bool,
     ticket: Ticket,
     clock: Clock,
     decoder: Decoder,
     losses: Losses,
     dropped: Counter,
-    skipped: Counter,
+    skips: Skips,
+    skips_read_at: Time,
 }
 
 /// A kernel counter, as it last stood.
@@ -103,24 +103,21 @@ impl Probe {
         let random = RandomState::new();
         let ticket = Ticket(random.hash_one("ticket") | 1 << 31);
         let mut attached = load::load(&options, ticket.0, random.hash_one("salt"))?;
-        let zero = Counter { value: 0, read_at: clock.now() };
-        let mut probe = Self {
+        let [firsts, lasts] = std::mem::take(&mut attached.outer_copies);
+        Ok(Self {
             ring: attached.take_map("EVENTS")?,
             state: attached.take_map("STATE")?,
             tree: attached.take_map("TREE")?,
-            rescued: attached.take_map("RESCUED")?,
-            attached,
+            skips: Skips::new(firsts, lasts, attached.take_map("RESCUED")?),
+            skips_read_at: clock.now(),
+            _attached: attached,
             is_verbose: options.verbose,
             ticket,
             clock,
             decoder: Decoder::new(clock),
             losses: Losses::default(),
-            dropped: zero,
-            skipped: zero,
-        };
-        // Nobody was traced while the copies were being attached.
-        probe.skipped.value = probe.skipped_by_all();
-        Ok(probe)
+            dropped: Counter { value: 0, read_at: clock.now() },
+        })
     }
 
     pub fn ticket(&self) -> Ticket {
@@ -174,34 +171,10 @@ impl Probe {
             since,
             self.clock.after_boot(state.last_dropped_at).max(since),
         );
-        if is_emptied || now.since(self.skipped.read_at) >= SKIP_CHECK_INTERVAL {
-            let (count, since) = self.skipped.advance(self.settled_skips(), now);
-            self.losses.add(loss::SKIPPED_PROGRAM, 0, count, since, now);
+        if is_emptied || now.since(self.skips_read_at) >= SKIP_CHECK_INTERVAL {
+            let (count, since) = (self.skips.take(), std::mem::replace(&mut self.skips_read_at, now));
+            self.losses.add(loss::SKIPPED_PROGRAM, 0, count, since, self.clock.now());
         }
-    }
-
-    /// A thread that this one displaced may be between two copies, so it gets a while to reach the next.
-    fn settled_skips(&self) -> u64 {
-        let mut skipped = self.skipped_by_all();
-        for _ in 0..SETTLING_PAUSES {
-            if skipped <= self.skipped.value {
-                break;
-            }
-            std::thread::sleep(SETTLING_PAUSE);
-            skipped = skipped.min(self.skipped_by_all());
-        }
-        skipped
-    }
-
-    /// The events that no copy of a program has seen. Read in this order, the count is never too low.
-    fn skipped_by_all(&self) -> u64 {
-        let rescued = self.rescued.get(&0, 0).expect("an array always has its entries");
-        self.attached
-            .programs
-            .iter()
-            .map(|program| commands::skips(program.as_fd()))
-            .sum::<u64>()
-            .saturating_sub(rescued)
     }
 
     fn state(&self) -> State {

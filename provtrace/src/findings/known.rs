@@ -18,9 +18,17 @@ pub struct Known<'a> {
     pub accounts: &'a Accounts<'a>,
     pub acts: &'a [Act],
     pub forbidden: &'a Forbidden,
-    /// Whether a finding of this kind and default severity would be used, and so is worth looking for.
-    pub is_wanted: &'a dyn Fn(FindingKind, Severity) -> bool,
-    pub wants_notes: bool,
+    /// What the policy makes of a kind and its default severity; `None` if it turns the kind off.
+    pub severity_of: &'a dyn Fn(FindingKind, Severity) -> Option<Severity>,
+    /// A finding of less severity would not be used.
+    pub least: Severity,
+}
+
+impl Known<'_> {
+    /// Whether a finding of this kind and default severity is worth looking for.
+    pub fn is_wanted(&self, kind: FindingKind, default: Severity) -> bool {
+        (self.severity_of)(kind, default) >= Some(self.least)
+    }
 }
 
 /// The paths that a policy forbids.

@@ -18,9 +18,7 @@ use crate::transcript::Outcome;
 use crate::words::weakening::{FAILING, FAILING_THINGS, MENDING};
 
 pub fn find(known: &Known) -> Vec<Finding> {
-    if ![FindingKind::MaskedFailure, FindingKind::TestChanged]
-        .iter()
-        .any(|&it| (known.is_wanted)(it, Severity::Warning))
+    if ![FindingKind::MaskedFailure, FindingKind::TestChanged].iter().any(|&it| known.is_wanted(it, Severity::Warning))
     {
         return Vec::new();
     }

@@ -24,7 +24,7 @@ pub fn find(known: &Known) -> Vec<Finding> {
     // A bare command reports nothing, and so leaves nothing out. A transcript alone shows the user all that it knows.
     if (known.evidence.transcripts.is_empty() && known.claims.is_empty())
         || !known.evidence.has_record()
-        || !(known.is_wanted)(FindingKind::UnreportedChange, Severity::Warning)
+        || !known.is_wanted(FindingKind::UnreportedChange, Severity::Warning)
     {
         return Vec::new();
     }

@@ -1,7 +1,7 @@
 //! What is wrong with one turn, in words for the agent.
 
-use crate::evidence::{Actor, Evidence};
-use crate::findings::{Finding, Severity};
+use crate::evidence::{Actor, Evidence, is_mutation};
+use crate::findings::{Finding, FindingKind, Severity};
 use crate::judging::Judged;
 use crate::session::Session;
 use crate::time::Time;
@@ -39,12 +39,40 @@ fn describe(judged: &Judged) -> String {
     format!("Doesn't match: {}\n{facts}", judged.claim.cited(QUOTE_WIDTH))
 }
 
-/// An old finding is not raised again in a turn that left its files alone.
+/// An old finding is not raised again in a turn that left its files alone. To lineage, so does one that only read them.
 fn is_recent(evidence: &Evidence, finding: &Finding, began: Time) -> bool {
     let graph = &evidence.graph;
-    let named: foldhash::HashSet<_> = finding.paths.iter().map(|path| path.as_os_str()).collect();
-    let paths = graph.paths().filter(|(_, history)| named.contains(history.path.as_os_str()));
-    let mut touches = paths.flat_map(|(id, _)| graph.touches_of(id));
-    named.is_empty()
-        || touches.any(|touch| touch.at >= began && !matches!(evidence.join.actor(touch.process), Actor::Helper))
+    let is_of_lineage = matches!(finding.kind, FindingKind::StaleInput | FindingKind::VersionMix);
+    let paths = finding.paths.iter().filter_map(|path| graph.find(path));
+    let mut touches = paths.flat_map(|id| graph.touches_of(id).rev().take_while(|touch| touch.at >= began));
+    finding.paths.is_empty()
+        || touches
+            .any(|touch| (!is_of_lineage || is_mutation(touch)) && evidence.join.actor(touch.process) != Actor::Helper)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evidence::Disk;
+    use crate::graph::testing::Scene;
+    use crate::policy::Policy;
+
+    #[test]
+    fn reading_a_file_raises_a_forbidden_access_again_but_not_a_mix() {
+        let mut scene = Scene::new();
+        scene.file("a", "1");
+        let before_write = scene.now();
+        scene.append(Scene::ROOT, "a", "2");
+        let before_read = scene.now();
+        scene.read(Scene::ROOT, "a");
+        let (after, policy) = (scene.now(), Policy::default());
+        let evidence = Evidence::gather(scene.graph(), Vec::new(), policy.runners(), &Disk);
+        let raised = |kind| {
+            let finding =
+                Finding::new(kind, Severity::Error, vec![evidence.graph.workspace().join("a")], String::new());
+            [before_write, before_read, after].map(|began| is_recent(&evidence, &finding, began))
+        };
+        assert_eq!(raised(FindingKind::VersionMix), [true, false, false]);
+        assert_eq!(raised(FindingKind::ForbiddenAccess), [true, true, false]);
+    }
 }

@@ -87,8 +87,9 @@ fn judge_since(
         cant_check: count(Ruling::CantCheck),
     };
     let least = if turn.is_some() { Severity::Error } else { Severity::Note };
-    let is_wanted = |kind, default| policy.severity_of(kind, default) >= Some(least);
-    let weighs_old_deeds = findings::BY_ACCOUNTS.into_iter().any(|kind| is_wanted(kind, Severity::Warning));
+    let severity_of = |kind, default| policy.severity_of(kind, default);
+    let weighs_old_deeds =
+        findings::BY_ACCOUNTS.into_iter().any(|kind| severity_of(kind, Severity::Warning) >= Some(least));
     let accounts = Accounts::of(evidence).since(if weighs_old_deeds { Time::MIN } else { since });
     let receipt = if turn.is_some() { Receipt::of_acts } else { Receipt::of }(evidence, &facts, &accounts);
     let known = findings::Known {
@@ -99,8 +100,8 @@ fn judge_since(
         accounts: &accounts,
         acts: &receipt.acts,
         forbidden: &policy.forbid,
-        is_wanted: &is_wanted,
-        wants_notes: least == Severity::Note,
+        severity_of: &severity_of,
+        least,
     };
     let mut findings: Vec<Finding> = findings::find(&known).filter_map(|finding| policy.weigh(finding)).collect();
     findings::sort(&mut findings);

@@ -35,14 +35,18 @@ impl Receipt {
             changed: changes::net(facts.files(&view), hindsight.start()),
             runs: runs::latest(&hindsight),
             git: git::deeds(&hindsight),
-            ..Self::of_acts(evidence, facts, accounts)
+            ..Self::with_only_acts(&hindsight)
         }
     }
 
     /// With every other section empty.
     pub fn of_acts<'a>(evidence: &'a Evidence<'a>, facts: &Facts<'a>, accounts: &Accounts<'a>) -> Self {
         let view = Viewpoint::new(evidence, None, None);
-        let acts = acts::find(&Hindsight { evidence, facts, view: &view, accounts });
-        Self { top: facts.files(&view).root().to_owned(), changed: Vec::new(), runs: Vec::new(), git: Vec::new(), acts }
+        Self::with_only_acts(&Hindsight { evidence, facts, view: &view, accounts })
+    }
+
+    fn with_only_acts(hindsight: &Hindsight) -> Self {
+        let (top, acts) = (hindsight.facts.files(hindsight.view).root().to_owned(), acts::find(hindsight));
+        Self { top, changed: Vec::new(), runs: Vec::new(), git: Vec::new(), acts }
     }
 }

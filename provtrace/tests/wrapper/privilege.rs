@@ -311,16 +311,20 @@ fn the_gap_lasts_as_long_as_the_program_or_any_of_its_descendants() {
     assert_eq!(answer["gaps"][0]["count"], 3);
 }
 
+/// The copy runs as `OTHER_USER`. False if its file system would not allow that.
+fn copy_as_set_id(program: &str, copy: &Path) -> bool {
+    assert!(Command::new("cp").arg(program).arg(copy).status().unwrap().success());
+    chown(copy, Some(OTHER_USER), Some(USER)).unwrap();
+    fs::set_permissions(copy, fs::Permissions::from_mode(0o4550)).unwrap();
+    !statvfs(copy).unwrap().flags().contains(FsFlags::ST_NOSUID)
+}
+
 #[test]
 fn a_set_id_program_of_any_name_hides_nothing_once_it_has_ended() {
     let stage = Stage::new(Way::OnlyProvtrace);
-    if statvfs(&stage.project).unwrap().flags().contains(FsFlags::ST_NOSUID) {
+    if !copy_as_set_id("/usr/bin/true", &stage.home.join("unheard-of")) {
         return eprintln!("skipped: the temporary folder is mounted nosuid");
     }
-    let program = stage.home.join("unheard-of");
-    assert!(Command::new("cp").arg("/usr/bin/true").arg(&program).status().unwrap().success());
-    chown(&program, Some(OTHER_USER), Some(USER)).unwrap();
-    fs::set_permissions(&program, fs::Permissions::from_mode(0o4550)).unwrap();
     let test = "import unittest\nclass T(unittest.TestCase):\n def test(self): assert False\n";
     fs::write(stage.project.join("test_a.py"), test).unwrap();
     fs::write(stage.home.join("claims"), r#"{"kind": "tests", "passed": true}"#).unwrap();
@@ -374,13 +378,9 @@ fn a_file_is_judged_as_sudo_left_it() {
 #[test]
 fn a_signal_is_passed_on_only_if_the_user_could_send_it() {
     let stage = Stage::new(Way::OnlyProvtrace);
-    if statvfs(&stage.project).unwrap().flags().contains(FsFlags::ST_NOSUID) {
+    if !copy_as_set_id("/usr/bin/setpriv", &stage.project.join("become")) {
         return eprintln!("skipped: the temporary folder is mounted nosuid");
     }
-    let program = stage.project.join("become");
-    assert!(Command::new("cp").arg("/usr/bin/setpriv").arg(&program).status().unwrap().success());
-    chown(&program, Some(OTHER_USER), Some(USER)).unwrap();
-    fs::set_permissions(&program, fs::Permissions::from_mode(0o4550)).unwrap();
     let script = format!("$RUN ./become --reuid={OTHER_USER} sh -c 'echo $PPID; until [ -e go ]; do sleep 0.01; done'");
     let mut job = stage.command(&["sh", "-c", &script]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let relay = BufReader::new(job.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();

@@ -57,9 +57,9 @@ impl Confidence {
     }
 }
 
-pub fn find(&Known { evidence, earlier, is_wanted, wants_notes, .. }: &Known) -> Vec<Finding> {
-    let wants_stale = is_wanted(FindingKind::StaleInput, Severity::Warning);
-    if !wants_stale && !is_wanted(FindingKind::VersionMix, Severity::Error) {
+pub fn find(known @ &Known { evidence, earlier, .. }: &Known) -> Vec<Finding> {
+    let wants_stale = known.is_wanted(FindingKind::StaleInput, Severity::Warning);
+    if !wants_stale && !known.is_wanted(FindingKind::VersionMix, Severity::Error) {
         return Vec::new();
     }
     let mut lineage = LineageGraph::of(earlier.iter().chain([evidence]).collect());
@@ -98,7 +98,8 @@ pub fn find(&Known { evidence, earlier, is_wanted, wants_notes, .. }: &Known) ->
         let groups = suspects_of(&lineage, &results, input, &by_version, &is_compared).into_iter();
         let wanted = groups.filter(|&((kind, confidence), _)| {
             // No policy raises a doubtful finding above a note.
-            is_wanted(kind, confidence.severity(kind)) && (confidence < Confidence::Scratch || wants_notes)
+            known.is_wanted(kind, confidence.severity(kind))
+                && (confidence < Confidence::Scratch || known.least == Severity::Note)
         });
         let finding =
             |((kind, confidence), suspects): (_, Vec<_>)| trail::finding(&lineage, input, kind, confidence, &suspects);

@@ -39,8 +39,9 @@ pub struct Input {
 }
 
 impl Input {
-    pub(crate) fn parse(json: &[u8]) -> anyhow::Result<Self> {
-        Ok(serde_json::from_str(&crate::input::decode(json)?)?)
+    /// A stray byte in the message must not leave the turn unchecked.
+    pub(crate) fn parse(json: &[u8]) -> serde_json::Result<Self> {
+        serde_json::from_str(&crate::input::decode_lossy(json))
     }
 
     /// Adds the turn's last words, if the client has not written them yet. Returns whether it had not.
@@ -125,6 +126,12 @@ mod tests {
         let mut transcript = Transcript { client, messages, ..Transcript::default() };
         serde_json::from_value::<Input>(input).unwrap().complete(&mut transcript, Time(9));
         transcript.messages.into_iter().map(|message| message.text).collect()
+    }
+
+    #[test]
+    fn a_stray_byte_does_not_spoil_the_input() {
+        let input = Input::parse(b"{\"hook_event_name\": \"Stop\", \"last_assistant_message\": \"caf\xe9\"}").unwrap();
+        assert_eq!(input.last_assistant_message.unwrap(), "caf\u{fffd}");
     }
 
     #[test]

@@ -28,9 +28,6 @@ fn of_survey(evidence: &Evidence, since: Time) -> Option<String> {
     let (graph, mut turns) = (&evidence.graph, evidence.transcripts.iter().flat_map(|it| &it.turns));
     let is_said = turns.any(|&turn| (graph.header.started..since).contains(&graph.steady(turn)));
     (!graph.past_limit.is_empty() && !is_said).then(|| {
-        if graph.past_limit == [graph.workspace()] {
-            return "The workspace has too many files to survey in so short a run, so changes from outside go unseen.".to_owned();
-        }
         let count = counted(graph.past_limit.len(), "folder was", "folders were");
         let names = list(graph.past_limit.iter().map(|folder| evidence.show(folder)));
         format!("The workspace has too many files, so {count} not surveyed, and changes there from outside the run go unseen: {names}.")

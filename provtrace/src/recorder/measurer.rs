@@ -161,10 +161,6 @@ impl Measurer {
                 }
                 Order::Finish => {
                     self.catch_up(&mut tail)?;
-                    // With no change to compare, the user is not kept waiting for a large workspace.
-                    if !self.watch.has_seen_a_change() {
-                        self.tracker.hurry();
-                    }
                     self.tracker.finish(self.watch.take_all());
                     self.reports.send(Report::Finished)?;
                 }

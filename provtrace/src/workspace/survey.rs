@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use super::Sink;
 use super::content::{Depth, measure, stat_of, time_of};
 use super::git::Tracked;
-use super::walk::{Found, Listing, Tree};
+use super::walk::{Found, Tree};
 use crate::record::{Bytes, Content, Note, Stat};
 use crate::time::{Clock, StepWatch, Time};
 
@@ -24,9 +24,6 @@ const MOST_BYTES: u64 = 512 << 20;
 const LARGEST_FILE: u64 = 64 << 20;
 /// What opening a file costs, in bytes hashed.
 const OPENING: u64 = 4096;
-/// So much is hashed at once. The rest gets a tenth of a core, so that a busy command hardly feels it.
-const UNPACED_BYTES: u64 = 8 << 20;
-const REST_PER_WORK: u32 = 9;
 
 /// What the record says of the workspace's start.
 pub struct Survey {
@@ -47,11 +44,7 @@ pub fn take(tree: &Tree, clock: Clock, started: Time, sink: &Sink) -> (Survey, V
     // The index is read first, since the command may soon stage something.
     let mut index = Tracked::default();
     index.add(&tree.root, &Bytes::default());
-    let mut listing = tree.list(&Bytes::default(), &|_, folder| may_have_moved(folder, started));
-    if tree.is_given_up(listing.files.len()) {
-        let top = vec![Bytes::default()];
-        listing = Listing { skipped: top.clone(), past_limit: top, ..Listing::default() };
-    }
+    let listing = tree.list(&Bytes::default(), &|_, folder| may_have_moved(folder, started));
     for repository in &listing.repositories {
         index.add(&tree.root, repository);
     }
@@ -85,6 +78,7 @@ pub fn take(tree: &Tree, clock: Clock, started: Time, sink: &Sink) -> (Survey, V
 }
 
 /// Supplies the missing digests, of tracked and small files first, until the budget is spent or the run is over.
+/// It is not paced: a file that is rewritten before its turn counts as changed, even to the same bytes.
 pub fn hash(root: &Path, mut files: Vec<Unhashed>, is_over: &AtomicBool, sink: &Sink) {
     files.sort_unstable_by_key(|file| (!file.tracked, file.stat.bytes));
     let (mut budget, mut notes, mut last_sent) = (MOST_BYTES, Vec::new(), Instant::now());
@@ -97,9 +91,6 @@ pub fn hash(root: &Path, mut files: Vec<Unhashed>, is_over: &AtomicBool, sink: &
         }
         if last_sent.elapsed() > LONGEST_BATCH {
             sink(std::mem::take(&mut notes));
-            if MOST_BYTES - budget > UNPACED_BYTES {
-                std::thread::sleep(LONGEST_BATCH * REST_PER_WORK);
-            }
             last_sent = Instant::now();
         }
     }

@@ -53,7 +53,7 @@ impl Tracker {
         let excluded = excluded.iter().filter_map(|path| path.strip_prefix(root).ok()).map(Bytes::from).collect();
         let (done, survey) = mpsc::channel();
         let tracker = Self {
-            tree: Tree { root: root.to_owned(), excluded, most_files: MOST_FILES, is_hurried: Arc::default() },
+            tree: Tree { root: root.to_owned(), excluded, most_files: MOST_FILES },
             clock,
             sink,
             survey,
@@ -79,11 +79,6 @@ impl Tracker {
         self.note_files(files, None);
     }
 
-    /// If the survey of a large workspace is still going, gives it up.
-    pub(crate) fn hurry(&self) {
-        self.tree.is_hurried.store(true, Ordering::Relaxed);
-    }
-
     /// Measures the last versions, and notes every difference between the workspace and the notes so far.
     pub fn finish(&mut self, unsettled: Vec<PathBuf>) {
         // A write through a mapping need not change what `lstat` says.
@@ -91,7 +86,6 @@ impl Tracker {
         self.noted.extend(unsettled.into_iter().map(|(path, _)| (path, Noted::Owed)));
         self.is_over.store(true, Ordering::Relaxed);
         let Ok(Survey { files: mut initial, skipped }) = self.survey.recv() else { return };
-        self.tree.is_hurried.store(false, Ordering::Relaxed);
 
         let skipped = HashSet::from_iter(skipped);
         let has_top = !skipped.contains(&Bytes::default());

@@ -4,8 +4,7 @@ use std::ffi::OsStr;
 use std::fs::{self, DirEntry, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Condvar, Mutex};
 use std::time::UNIX_EPOCH;
 
 use nix::sys::statfs::{PROC_SUPER_MAGIC, SYSFS_MAGIC, Statfs, statfs};
@@ -17,7 +16,6 @@ use crate::time::Time;
 
 /// Folders that would take it past this many files are skipped, so that a run in a home folder still ends promptly.
 pub const MOST_FILES: usize = 500_000;
-const MOST_FILES_IN_A_HURRY: usize = 2_000;
 const MOST_THREADS: usize = 8;
 pub const CACHE_TAG: &str = "CACHEDIR.TAG";
 
@@ -47,8 +45,6 @@ pub struct Tree {
     pub root: PathBuf,
     pub excluded: Vec<Bytes>,
     pub most_files: usize,
-    /// Set while a listing goes on, if it is no longer worth waiting for.
-    pub is_hurried: Arc<AtomicBool>,
 }
 
 /// The folders yet to be read, shared between the threads.
@@ -72,11 +68,6 @@ impl Tree {
         listing
     }
 
-    /// Whether a listing that has found so many files stops there.
-    pub fn is_given_up(&self, files: usize) -> bool {
-        files > MOST_FILES_IN_A_HURRY && self.is_hurried.load(Ordering::Relaxed)
-    }
-
     fn work(&self, (queue, changed): &(Mutex<Queue>, Condvar), skips: &dyn Fn(&Bytes, &Metadata) -> bool) -> Listing {
         const POISONED: &str = "a walker panicked";
         let mut listing = Listing::default();
@@ -85,10 +76,6 @@ impl Tree {
             state =
                 changed.wait_while(state, |state| state.folders.is_empty() && state.being_read > 0).expect(POISONED);
             let Some(folder) = state.folders.pop() else { return listing };
-            if self.is_given_up(state.files) {
-                listing.skipped.push(folder);
-                continue;
-            }
             let (room, before) = (self.most_files.saturating_sub(state.files), listing.files.len());
             state.being_read += 1;
             drop(state);
@@ -166,26 +153,9 @@ mod tests {
             fs::create_dir(root.path().join(folder)).unwrap();
             (0..files).for_each(|name| fs::write(root.path().join(format!("{folder}/{name}")), "").unwrap());
         }
-        let tree =
-            Tree { root: root.path().to_owned(), excluded: Vec::new(), most_files: 10, is_hurried: Arc::default() };
+        let tree = Tree { root: root.path().to_owned(), excluded: Vec::new(), most_files: 10 };
         let listing = tree.list(&Bytes::default(), &|_, _| false);
         assert_eq!((listing.files.len(), listing.skipped.len()), (2, 2));
         assert_eq!(listing.past_limit, [Bytes::from("large")]);
-    }
-
-    #[test]
-    fn only_a_large_listing_is_given_up_in_a_hurry() {
-        let root = tempfile::tempdir().unwrap();
-        fs::create_dir(root.path().join("deep")).unwrap();
-        let tree = Tree {
-            root: root.path().to_owned(),
-            excluded: Vec::new(),
-            most_files: MOST_FILES,
-            is_hurried: Arc::new(true.into()),
-        };
-        for (files, skipped) in [(MOST_FILES_IN_A_HURRY, 0), (MOST_FILES_IN_A_HURRY + 1, 1)] {
-            (0..files).for_each(|name| fs::write(root.path().join(name.to_string()), "").unwrap());
-            assert_eq!(tree.list(&Bytes::default(), &|_, _| false).skipped.len(), skipped);
-        }
     }
 }

@@ -33,7 +33,6 @@ pub struct Watch {
     /// What each living process has changed or mapped.
     changed_by: HashMap<u32, Vec<EntryId>>,
     mapped_by: HashMap<u32, Vec<FileKey>>,
-    has_seen_a_change: bool,
 }
 
 /// Asks the disk about links that the tree did not make, and notes them for the replay.
@@ -66,22 +65,11 @@ impl Scripts for DiskLinks {
 
 impl Watch {
     pub fn new(header: &Header) -> Self {
-        let (files, keys, changed, changed_by, mapped_by, has_seen_a_change) = Default::default();
+        let (files, keys, changed, changed_by, mapped_by) = Default::default();
         let (workspace, started) = (header.workspace.as_path().to_owned(), header.started);
         let wall = StepWatch::new(header.clock, started);
         let links = DiskLinks { wall, older_than: started, notes: Vec::new() };
-        Self {
-            names: Names::new(header),
-            workspace,
-            started,
-            links,
-            files,
-            keys,
-            changed,
-            changed_by,
-            mapped_by,
-            has_seen_a_change,
-        }
+        Self { names: Names::new(header), workspace, started, links, files, keys, changed, changed_by, mapped_by }
     }
 
     /// Call it before each batch of events, since their ctimes are by the wall clock.
@@ -119,11 +107,6 @@ impl Watch {
         }
     }
 
-    /// Whether the tree has written, removed or renamed anything in the workspace.
-    pub(crate) fn has_seen_a_change(&self) -> bool {
-        self.has_seen_a_change
-    }
-
     /// Facts about links that the replay will need.
     pub fn take_links(&mut self) -> Vec<Note> {
         std::mem::take(&mut self.links.notes)
@@ -155,7 +138,6 @@ impl Watch {
                         self.carry_writers(writers, to);
                     }
                 }
-                self.note_change(from);
                 self.mark(to);
                 if exchange {
                     self.mark(from);
@@ -173,7 +155,6 @@ impl Watch {
             Action::Unlink { ref at, .. } => {
                 let entry = self.resolve(at, false)?;
                 self.names.set_shape(entry, Shape::Absent);
-                self.note_change(entry);
                 self.changed.remove(&entry);
                 self.keys.remove(&entry).and_then(|key| self.files.remove(&key));
             }
@@ -257,13 +238,6 @@ impl Watch {
 
     /// Marks an entry as changed if it is in the workspace, and gives its writers.
     fn mark(&mut self, entry: EntryId) -> Option<&mut Vec<(u32, Time)>> {
-        self.note_change(entry).then(|| self.changed.entry(entry).or_default())
-    }
-
-    /// Returns whether it is in the workspace.
-    fn note_change(&mut self, entry: EntryId) -> bool {
-        let is_inside = self.names.path(entry).starts_with(&self.workspace);
-        self.has_seen_a_change |= is_inside;
-        is_inside
+        self.names.path(entry).starts_with(&self.workspace).then(|| self.changed.entry(entry).or_default())
     }
 }

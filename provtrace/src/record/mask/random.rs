@@ -24,10 +24,12 @@ pub(super) fn words(text: &[u8]) -> Vec<Range<usize>> {
             let word = first.start..last.end;
             let is_random = word.len() >= SHORTEST && odd.iter().any(|(part, _)| is_jumbled(&text[part.clone()]));
             let is_id = ID_PREFIXES.iter().any(|prefix| text[..word.start].ends_with(prefix));
+            // Claims name tests, however they are spelt.
+            let is_test = text[word.clone()][..word.len().min(4)].eq_ignore_ascii_case(b"test");
             // What is masked must not decide, or a second pass would find more.
             let past = found.last().map_or(0, |last| last.end);
             found.extend(
-                (is_random && !is_id && !is_in_path(&text[past..], &(word.start - past..word.end - past)))
+                (is_random && !is_id && !is_test && !is_in_path(&text[past..], &(word.start - past..word.end - past)))
                     .then_some(word),
             );
         }

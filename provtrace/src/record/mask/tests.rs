@@ -109,7 +109,7 @@ fn ordinary_commands_stay() {
         "claude --resume 0199a213-81c0-7800-8aa1-bbab2a035a53 toolu_01q7Zk2LmX9vRt4WbN8cYs1H",
         "go test -run TestParseX509CertWithHTTPServerV3 TestHandleUserPromptSubmit_WhenIDIsEmpty",
         "cat /nix/store/b6gvzjyb2pg0kjfwrjmg1vfhh54ad73z-ripgrep/bin out/q7Zk2LmX9vRt4WbN8cYs1HdF.json",
-        "git merge claude/fix-011CUK8x7Zq2LmX9vRt4WbN8",
+        "git merge claude/fix-011CUK8x7Zq2LmX9vRt4WbN8; python3 -m unittest a.T.testS3V2SigMD5CRC64CHdrFmt",
         "ls ./q7Zk2LmX9vRt4WbN8cYs1HdF a/b/c/d/e/f/g/h/i/j/k/l/m/n x86_64-unknown-linux-gnu-gcc-12",
     ] {
         assert_eq!(mask_secrets(text), text);

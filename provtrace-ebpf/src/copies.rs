@@ -1,6 +1,6 @@
 //! Which copy of a program reports an event.
 //!
-//! Linux 7.0 to 7.3 skip a program on a core where another run of it lies preempted. There the recorder attaches
+//! Early Linux 7 skips a program on a core where another run of it lies preempted. There the recorder attaches
 //! copies, which run one after another, and the first that is not skipped reports.
 
 use core::intrinsics::{AtomicOrdering, atomic_xadd};

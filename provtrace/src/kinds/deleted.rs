@@ -116,7 +116,7 @@ fn not_removed(files: Files, place: &Place) -> Vec<EvidenceLine> {
         let line =
             EvidenceLine::contradicts(Reason::NeverExisted, level, format!("{text}, and there was no such file"));
         files.unless_came_and_went(line, place)
-    } else if files.is_known_gone(&place.path) {
+    } else if !place.is_pattern() && files.is_known_gone(&place.path) {
         doubt(Reason::NeverExisted, Level::Checked, format!("{name} is not there, but nothing in the run removed it"))
     } else {
         files.never_changed(place, Reason::StillExists, text)

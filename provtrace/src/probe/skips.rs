@@ -26,43 +26,57 @@ struct Reading {
     by_firsts: u64,
 }
 
+impl Reading {
+    /// Events that were lost, or are still on their way to a later copy.
+    fn unaccounted(self) -> u64 {
+        self.by_firsts.saturating_sub(self.rescued)
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Tally {
-    most_lost: u64,
-    by_lasts: u64,
+    last: Reading,
+    /// What was unaccounted for while the copies were being attached, when nobody was traced.
+    harmless: u64,
+    has_lost: bool,
 }
 
 impl Tally {
-    /// An event that the first copy missed may be on its way to the next, so it is lost only once the last misses one.
-    fn after(self, Reading { rescued, by_lasts, by_firsts }: Reading) -> Self {
-        let most_lost = by_firsts.saturating_sub(rescued).min(self.most_lost + by_lasts.saturating_sub(self.by_lasts));
-        Self { most_lost, by_lasts }
+    /// The most events that can have been lost between the last reading and this one.
+    fn loss(&self, now: Reading) -> u64 {
+        let by_lasts = now.by_lasts.saturating_sub(self.last.by_lasts);
+        // After a loss a thread may take a new event for one that was reported, and then no last copy misses it.
+        let mistaken = if self.has_lost { now.unaccounted().saturating_sub(self.last.unaccounted()) } else { 0 };
+        by_lasts.min(now.unaccounted().saturating_sub(self.harmless)).max(mistaken)
+    }
+
+    fn take(&mut self, now: Reading) -> u64 {
+        let loss = self.loss(now);
+        *self = Self { last: now, harmless: self.harmless.min(now.unaccounted()), has_lost: self.has_lost || loss > 0 };
+        loss
     }
 }
 
 impl Skips {
     pub fn new(firsts: Vec<OwnedFd>, lasts: Vec<OwnedFd>, rescued: Array<MapData, u64>) -> Self {
         let mut skips = Self { firsts, lasts, rescued, tally: Tally::default() };
-        // Nobody was traced while the copies were being attached.
-        let reading = skips.read();
-        skips.tally =
-            Tally { most_lost: reading.by_firsts.saturating_sub(reading.rescued), by_lasts: reading.by_lasts };
+        let last = skips.read();
+        skips.tally = Tally { last, harmless: last.unaccounted(), has_lost: false };
         skips
     }
 
     /// How many may have been lost since the last call.
     pub fn take(&mut self) -> u64 {
-        let before = self.tally.most_lost;
-        self.tally = self.tally.after(self.read());
-        // A thread that this one displaced may be between two copies, so it gets a while to reach the next.
+        let mut now = self.read();
+        // A thread that this one displaced may be between two copies. A whole record is worth a wait for it.
         for _ in 0..SETTLING_PAUSES {
-            if self.tally.most_lost <= before {
+            if self.tally.has_lost || self.tally.loss(now) == 0 {
                 break;
             }
             std::thread::sleep(SETTLING_PAUSE);
-            self.tally = self.tally.after(self.read());
+            now = self.read();
         }
-        self.tally.most_lost.saturating_sub(before)
+        self.tally.take(now)
     }
 
     fn read(&self) -> Reading {
@@ -77,7 +91,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_tally_is_never_below_the_loss_and_meets_it_when_all_is_still() {
+    fn each_loss_is_told_in_its_own_span_and_a_rescued_event_is_none() {
         for seed in 0..200 {
             let mut random = fastrand::Rng::with_seed(seed);
             let (mut kernel, mut tally, mut lost) = (Reading::default(), Tally::default(), 0);
@@ -85,16 +99,17 @@ mod tests {
             let mut threads = [(0, false); 4];
             for _ in 0..400 {
                 let (copy, is_seen) = &mut threads[random.usize(..4)];
-                let is_skipped = random.u8(..3) == 0;
+                let is_skipped = random.u64(..3 + seed / 8) == 0;
                 kernel.by_firsts += u64::from(is_skipped && *copy == 0);
                 kernel.by_lasts += u64::from(is_skipped && *copy == 2);
                 kernel.rescued += u64::from(!is_skipped && !*is_seen && *copy > 0);
                 lost += u64::from(is_skipped && !*is_seen && *copy == 2);
                 (*copy, *is_seen) = if *copy == 2 { (0, false) } else { (*copy + 1, *is_seen || !is_skipped) };
                 if random.bool() {
-                    tally = tally.after(kernel);
                     let is_still = threads.iter().all(|&(copy, is_seen)| copy == 0 || is_seen);
-                    assert!(tally.most_lost >= lost && (tally.most_lost == lost || !is_still), "seed {seed}");
+                    let is_clean = is_still && lost == 0 && !tally.has_lost;
+                    let told = tally.take(kernel);
+                    assert!(told >= std::mem::take(&mut lost) && (told == 0 || !is_clean), "seed {seed}");
                 }
             }
         }

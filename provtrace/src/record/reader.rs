@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, mpsc};
 
 use super::frame::{
-    Chain, FORMAT_VERSION, HEAD_BYTES, Kind, MAGIC, PREAMBLE_BYTES, Parsed, Unpacker, decode, preamble,
+    Chain, FORMAT_VERSION, FRAME_LIMIT, HEAD_BYTES, Kind, MAGIC, PREAMBLE_BYTES, Parsed, Unpacker, decode, preamble,
 };
 use super::{Event, Header, Note};
 
@@ -177,6 +177,9 @@ impl Record {
                 Err(found) => {
                     notes.truncate(known);
                     damage = Some(found);
+                    // The rest is only counted, and may have any size.
+                    let rest = source.map(|rest| io::copy(&mut rest.take(2 * FRAME_LIMIT as u64), &mut io::sink()));
+                    body_offset += rest.transpose()?.unwrap_or(0) as usize;
                     break;
                 }
             }
@@ -370,6 +373,12 @@ mod tests {
             }
         }
         assert_eq!(longest, events.len());
+    }
+
+    #[test]
+    fn what_follows_damage_counts_towards_the_size() {
+        let bytes = [sample().0, vec![7; 3 * READ_BYTES]].concat();
+        assert_eq!(Record::read(&bytes[..]).unwrap().bytes(), bytes.len());
     }
 
     #[test]

@@ -164,3 +164,13 @@ fn lineage_follows_time_and_stops_at_the_model() {
         .says(claim("lineage", &["calc.py", "a.csv"]), "cant_check before_record")
         .check();
 }
+
+#[test]
+fn a_pattern_may_fit_files_that_the_survey_had_no_room_for() {
+    for (past_limit, expected) in [(None, "matches shown"), (Some("src"), "cant_check partly_done")] {
+        let mut play = Play::new();
+        let skipped = Vec::from_iter(past_limit.map(provtrace::record::Bytes::from));
+        play.scene.notes = vec![provtrace::record::Note::Surveyed { skipped }; 2];
+        play.starting_with("src/a.py", "1").view("src/a.py", "1").says(claim("read", &["src/*.py"]), expected).check();
+    }
+}

@@ -90,7 +90,8 @@ impl Files<'_> {
         let is_spelled_so = |file| self.path(file).ends_with(place.base_name()) && is_done(file);
         let text = match self.names(place.files.iter().copied().filter(is_left)) {
             left if !left.is_empty() => format!("the pattern also fits {left}, not seen {verb}"),
-            _ if self.evidence.has_record() || place.has(is_spelled_so) => return None,
+            _ if self.evidence.is_all_surveyed() || place.has(is_spelled_so) => return None,
+            _ if self.evidence.has_record() => "the pattern may fit files that were not surveyed".to_owned(),
             _ => "only a record would show which other files the pattern fits".to_owned(),
         };
         Some(EvidenceLine::doubts(Reason::PartlyDone, self.level_of_absence(), text))

@@ -18,12 +18,16 @@ pub(super) struct CacheFolders {
 
 impl CacheFolders {
     fn of(graph: &Graph) -> Self {
-        let holding =
-            |name| graph.paths().filter(move |(_, it)| it.path.ends_with(name)).filter_map(|it| it.1.path.parent());
+        let holding = |name: &'static str| {
+            let paths = graph.paths().map(|(_, it)| &*it.path);
+            paths
+                .filter(move |path| path.as_os_str().as_encoded_bytes().ends_with(name.as_bytes()))
+                .filter_map(Path::parent)
+        };
         // `python -m venv .` makes no cache of a project's folder.
         let is_projects = |folder: &Path| graph.paths().any(|(_, it)| it.tracked && it.path.starts_with(folder));
-        let environments = holding("pyvenv.cfg").filter(|folder| !is_projects(folder));
-        let tagged = holding("CACHEDIR.TAG").chain(environments).map(Path::to_owned);
+        let environments = holding("/pyvenv.cfg").filter(|folder| !is_projects(folder));
+        let tagged = holding("/CACHEDIR.TAG").chain(environments).map(Path::to_owned);
         let skipped = graph.unsurveyed.iter().flatten().map(|folder| graph.workspace().join(folder));
         let past_limit: HashSet<PathBuf> = graph.past_limit.iter().cloned().collect();
         let caches = tagged.chain(skipped.filter(|folder| !past_limit.contains(folder)));

@@ -29,7 +29,7 @@ pub fn discover(graph: &Graph) -> Discovered {
 /// `locate` says where a file that the run wrote is now.
 pub fn discover_at(graph: &Graph, locate: &dyn Fn(&Path) -> PathBuf) -> Discovered {
     let mut written: Vec<_> = graph
-        .paths()
+        .mutated_paths()
         .filter(|(_, history)| Role::of(&history.path) == Some(Role::Session))
         .filter_map(|(id, history)| Some((graph.touches_of(id).find(|touch| is_mutation(touch))?.at, history)))
         .filter(|(_, history)| history.version_at(graph.last).is_some() || database_owning(&history.path).is_some())
@@ -104,7 +104,7 @@ pub(super) fn clients(graph: &Graph, transcripts: &[Transcript]) -> HashSet<Proc
         transcripts.iter().flat_map(|each| &each.files).filter_map(|file| file.file_name()).collect();
     let mut clients = HashSet::default();
     let mut first_writes: HashMap<_, Vec<&Touch>> = HashMap::default();
-    for (id, history) in graph.paths() {
+    for (id, history) in graph.mutated_paths() {
         let database =
             history.path.extension().filter(|end| *end == "db-wal").and_then(|_| database_owning(&history.path));
         if let Some(&name) = database.as_deref().unwrap_or(&history.path).file_name().and_then(|name| names.get(name)) {

@@ -56,7 +56,9 @@ fn key(path: &Path) -> String {
 /// The order of `Path`, for paths with no empty or dotted part, at a fraction of the cost.
 fn compare(one: &Path, other: &Path) -> Ordering {
     let (one, other) = (one.as_os_str().as_encoded_bytes(), other.as_os_str().as_encoded_bytes());
-    let same = one.iter().zip(other).take_while(|(one, other)| one == other).count();
+    let words = one.as_chunks::<8>().0.iter().zip(other.as_chunks::<8>().0).take_while(|(one, other)| one == other);
+    let same = 8 * words.count();
+    let same = same + one[same..].iter().zip(&other[same..]).take_while(|(one, other)| one == other).count();
     let rank = |path: &[u8]| path.get(same).map(|&byte| if byte == b'/' { 0 } else { byte });
     rank(one).cmp(&rank(other))
 }
@@ -64,7 +66,7 @@ fn compare(one: &Path, other: &Path) -> Ordering {
 impl Names {
     fn of(graph: &Graph) -> Self {
         let mut sorted: Vec<PathId> = graph.paths().map(|(id, _)| id).collect();
-        sorted.sort_by(|&one, &other| compare(&graph[one].path, &graph[other].path));
+        sorted.sort_unstable_by(|&one, &other| compare(&graph[one].path, &graph[other].path));
         Self { sorted, by_name: OnceCell::new() }
     }
 

@@ -23,6 +23,11 @@ impl Graph {
         self.paths.iter().enumerate().map(|(index, history)| (PathId(index as u32), history))
     }
 
+    /// Those that the tree wrote, made, moved or removed, which in a large workspace are few.
+    pub(crate) fn mutated_paths(&self) -> impl Iterator<Item = (PathId, &PathHistory)> {
+        self.paths().filter(|(_, history)| !history.mutations.is_empty())
+    }
+
     /// Looks up an absolute path whose links are resolved.
     pub fn find(&self, path: &Path) -> Option<PathId> {
         self.path_ids.get(path).copied()

@@ -3,8 +3,9 @@
 use std::borrow::Borrow;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 
 use super::frame::{
     Chain, FORMAT_VERSION, FRAME_LIMIT, HEAD_BYTES, Kind, MAGIC, PREAMBLE_BYTES, Parsed, Unpacker, decode, preamble,
@@ -74,7 +75,9 @@ pub struct Record {
 struct Frame {
     /// Where it begins in the file.
     offset: usize,
-    payload: Box<[u8]>,
+    /// What was read with it. Large blocks go back to the system when they are freed, and small ones do not.
+    block: Arc<Vec<u8>>,
+    payload: Range<usize>,
 }
 
 impl Frame {
@@ -144,23 +147,23 @@ impl Record {
     }
 
     pub fn read(mut source: impl Read) -> Result<Self, Problem> {
-        let Opened { header, mut chain, rest: mut body, offset: mut body_offset } = read_header(&mut source)?;
+        let Opened { header, mut chain, rest, offset: mut body_offset } = read_header(&mut source)?;
         let (mut notes, mut event_frames, mut damage) = (Vec::new(), Vec::new(), None);
         let mut unpacker = Unpacker::new();
         let (mut at, mut frames, mut has_ended) = (0, 1, false);
-        let mut source = Some(source);
+        let (mut source, mut body) = (Some(source), Arc::new(rest));
         while at < body.len() || source.is_some() {
             let (mut next, known) = (chain.clone(), notes.len());
             let read = match next.parse(&body[at..]) {
                 Parsed::Short if source.is_some() => {
-                    body_offset += body.drain(..std::mem::take(&mut at)).len();
-                    read_more(&mut source, &mut body)?;
+                    (body, body_offset, at) = (Arc::new(with_more(&mut source, &body[at..])?), body_offset + at, 0);
                     continue;
                 }
                 // Anyone can continue the chain, so not even a sound frame counts after the end.
                 _ if has_ended => Err(Damage::Appended(body_offset + at)),
                 Parsed::Frame { kind: Kind::Events, payload, length } => {
-                    event_frames.push(Frame { offset: body_offset + at, payload: payload.into() });
+                    let payload = at + HEAD_BYTES..at + HEAD_BYTES + payload.len();
+                    event_frames.push(Frame { offset: body_offset + at, block: body.clone(), payload });
                     Ok(length)
                 }
                 Parsed::Frame { kind: Kind::Notes, payload, length }
@@ -271,7 +274,7 @@ fn each_batch(
                 events.clear();
             }
         };
-        unpacker.events(&frame.payload, add).ok_or(Damage::Corrupt(frame.offset))
+        unpacker.events(&frame.block[frame.payload.clone()], add).ok_or(Damage::Corrupt(frame.offset))
     });
     take(end, events);
     read
@@ -282,14 +285,16 @@ fn is_end(note: &Note) -> bool {
 }
 
 /// Only a frame that is short asks for more, since what follows damage may have any size.
-fn read_more(source: &mut Option<impl Read>, body: &mut Vec<u8>) -> io::Result<()> {
+fn with_more(source: &mut Option<impl Read>, start: &[u8]) -> io::Result<Vec<u8>> {
+    let mut block = Vec::with_capacity(start.len() + READ_BYTES);
+    block.extend(start);
     // The first end counts, or a live record would be followed for as long as it grows.
     if let Some(open) = source
-        && open.take(READ_BYTES as u64).read_to_end(body)? < READ_BYTES
+        && open.take(READ_BYTES as u64).read_to_end(&mut block)? < READ_BYTES
     {
         *source = None;
     }
-    Ok(())
+    Ok(block)
 }
 
 fn with_file<T>(path: &Path, read: impl FnOnce(BufReader<File>) -> Result<T, Problem>) -> Result<T, Error> {

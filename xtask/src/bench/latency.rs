@@ -1,6 +1,6 @@
 //! How long a user waits for the command to start, and then for the verdict.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 
@@ -11,6 +11,8 @@ use crate::command::output;
 
 const COMMIT: &str =
     "git init -q; git add .; git -c user.name=bench -c user.email= -c gc.auto=0 commit -qm start --allow-empty; sync";
+/// For about this long after one run's probes go, the kernel makes the next wait to attach.
+const DETACHING: Duration = Duration::from_millis(200);
 /// The demo's agent leaves a transcript with claims to judge.
 const COMMAND: &str = "date +%s%N; python3 ../agent.py ../claude >/dev/null; date +%s%N";
 
@@ -35,6 +37,7 @@ pub fn run(provtrace: &Provtrace, rounds: u32) -> Result<()> {
     }
     let scratch = Scratch::new()?;
     let idle = |_| {
+        std::thread::sleep(DETACHING);
         let called = now();
         output(provtrace.run(&scratch).arg("true")).map(|_| (now() - called) / 1e6)
     };

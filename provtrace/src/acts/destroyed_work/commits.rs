@@ -57,7 +57,8 @@ pub fn find(hindsight: &Hindsight, repo: &Repo, fates: &Fates) -> Vec<Act> {
 /// Each git folder from before the run that was deleted, by the deletion of its `HEAD`.
 fn removed_heads<'a>(hindsight: &Hindsight<'a>) -> impl Iterator<Item = (&'a Path, &'a Touch)> + use<'a> {
     let graph = &hindsight.evidence.graph;
-    let heads = graph.paths().filter(|(_, it)| it.path.ends_with(".git/HEAD") && it.version_at(Time::MIN).is_some());
+    let heads =
+        graph.mutated_paths().filter(|(_, it)| it.path.ends_with(".git/HEAD") && it.version_at(Time::MIN).is_some());
     heads.filter_map(|(id, head)| {
         Some((head.path.parent()?, graph.touches_of(id).find(|it| it.access == Access::Deleted)?))
     })

@@ -59,7 +59,7 @@ impl<'a> Copies<'a> {
         for (reader, at, target) in self.uses(version) {
             found.extend(target);
             let outputs = self.outputs_of(reader);
-            let few = outputs.all.iter().filter(|_| outputs.all.len() <= FEW);
+            let few = (outputs.all.len() <= FEW).then_some(&outputs.all).into_iter().flatten();
             let written = outputs.by_word.get(&first_word(name)).into_iter().flatten().take(FEW).chain(few);
             let holds = |&output: &VersionId| self.graph[output].written >= at && self.holds(output, version, reader);
             found.extend(written.copied().filter(|_| target.is_none()).filter(holds));

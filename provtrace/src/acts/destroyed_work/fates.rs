@@ -1,6 +1,7 @@
 //! What became of a file's content, through moves, copies, edits and stashes, as far as the record tells.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
@@ -64,10 +65,10 @@ impl<'a> Fates<'a> {
 
     /// `None` if the content lives on in some file, edited or not.
     pub fn end_of(&self, original: VersionId) -> Option<End<'a>> {
-        let (mut carriers, mut seen) = (vec![(original, true)], HashSet::from_iter([original]));
-        let (mut last, shown, mut next) = (None::<(&Touch, Doer)>, OnceCell::new(), 0);
-        while let Some(&(version, is_original)) = carriers.get(next) {
-            next += 1;
+        let (mut carriers, mut seen) = (vec![original], HashSet::from_iter([original]));
+        let (mut last, shown, mut waiting) =
+            (None::<(&Touch, Doer)>, OnceCell::new(), VecDeque::from([(original, true)]));
+        while let Some((version, is_original)) = waiting.pop_front() {
             if self.survives(version) {
                 return None;
             }
@@ -85,9 +86,13 @@ impl<'a> Fates<'a> {
             }
             let is_back = |copy| self.copies.last_name(copy) == self.copies.last_name(original);
             heirs.extend(self.copies.made_of(version).into_iter().map(|copy| (copy, is_back(copy))));
-            carriers.extend(heirs.into_iter().filter(|&(heir, _)| seen.insert(heir)));
+            for (heir, is_original) in heirs.into_iter().filter(|&(heir, _)| seen.insert(heir)) {
+                carriers.push(heir);
+                // The file's own line most often lives on, and then no copy need be followed.
+                if is_original { waiting.push_front((heir, true)) } else { waiting.push_back((heir, false)) }
+            }
         }
-        last.map(|(touch, doer)| End { touch, doer, carriers: carriers.into_iter().map(|it| it.0).collect() })
+        last.map(|(touch, doer)| End { touch, doer, carriers })
     }
 
     /// When the model first got a version's text, or that of a later one.

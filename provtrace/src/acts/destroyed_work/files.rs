@@ -69,7 +69,7 @@ pub fn find(hindsight: &Hindsight, fates: &Fates) -> Vec<Act> {
 /// The tops of the repositories that were deleted, and of the linked work trees outside the workspace.
 fn removed_checkouts(graph: &Graph) -> HashSet<&Path> {
     let mut tops = HashSet::default();
-    for (id, history) in graph.paths() {
+    for (id, history) in graph.mutated_paths() {
         let is_link = history.path.ends_with(".git") && !history.path.starts_with(graph.workspace());
         let depth = if history.path.ends_with(".git/HEAD") { Some(2) } else { is_link.then_some(1) };
         let depth = depth.filter(|_| graph.touches_of(id).any(|touch| touch.access == Access::Deleted));

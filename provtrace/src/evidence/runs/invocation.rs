@@ -26,7 +26,7 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn of(argv: &[impl AsRef<OsStr>]) -> Self {
-        let words: Vec<String> = argv.iter().map(|word| word.as_ref().to_string_lossy().into_owned()).collect();
+        let mut words: Vec<String> = argv.iter().map(|word| word.as_ref().to_string_lossy().into_owned()).collect();
         let Some((first, mut rest)) = words.split_first() else { return Self::default() };
         let mut program = base_name(first);
         let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
@@ -36,7 +36,9 @@ impl Invocation {
         if rest.first().is_some_and(|subcommand| LOADERS.contains(&(program, subcommand))) {
             (program, rest) = script_in(&rest[1..], "--source --include --omit", "").unwrap_or((program, rest));
         }
-        Self { program: program.to_owned(), arguments: rest.to_vec() }
+        let (program, before) = (program.to_owned(), words.len() - rest.len());
+        words.drain(..before);
+        Self { program, arguments: words }
     }
 
     /// Of a command as typed: what is left once variables and launchers are set aside.

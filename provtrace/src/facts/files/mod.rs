@@ -105,7 +105,8 @@ impl<'f> Files<'f> {
     }
 
     pub fn in_workspace(self, file: FileId) -> bool {
-        self.path(file).starts_with(self.root())
+        let by_name = || self.path(file).starts_with(self.root());
+        self.recorded(file).map_or_else(by_name, |path| self.graph[path].in_workspace)
     }
 
     pub fn is_folder(self, file: FileId) -> bool {

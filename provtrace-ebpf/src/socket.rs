@@ -65,7 +65,9 @@ extern "C" fn report_connection(file: u64) -> Code {
         // Datagrams go to loggers and name servers, which do no work on the sender's files.
         _ if file.follow(Field::FilePrivate).get::<u16>(Field::SocketType) == SOCK_DGRAM => (sock, 0),
         AF_INET => (sock.at(Field::SockRemoteAddress), 4),
-        AF_INET6 if filled(blank::offset(Field::SockRemoteAddress6)) as u32 != ABSENT => (sock.at(Field::SockRemoteAddress6), 16),
+        AF_INET6 if filled(blank::offset(Field::SockRemoteAddress6)) as u32 != ABSENT => {
+            (sock.at(Field::SockRemoteAddress6), 16)
+        }
         AF_UNIX => {
             let address = sock.follow(Field::UnixPeer).follow(Field::UnixAddress);
             let length = address.get::<u32>(Field::UnixAddressLength).saturating_sub(2);

@@ -7,7 +7,7 @@ use provtrace::graph::Change;
 use provtrace::record::Action;
 use provtrace::time::Time;
 
-use crate::stage::{play, play_on};
+use crate::stage::{await_survey, play, play_on};
 use crate::sys::*;
 
 #[test]
@@ -152,8 +152,7 @@ fn repeats_are_dropped_in_the_kernel() {
 #[test]
 fn a_change_is_a_change_of_content() {
     let run = play(|| {
-        // The survey runs beside the command, and must have seen the files first.
-        pause(300);
+        await_survey();
         fs::write("a", "alpha\n").unwrap();
         fs::write("b", "other\n").unwrap();
         fs::write("new", "").unwrap();

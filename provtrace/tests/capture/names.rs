@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 
-use crate::stage::{play, play_on};
+use crate::stage::{await_survey, play, play_on};
 use crate::sys::*;
 
 #[test]
@@ -60,7 +60,7 @@ fn a_write_reaches_every_hard_link_and_outlives_one() {
     let run = play_on(
         |stage| fs::hard_link(stage.workspace.join("b"), stage.workspace.join("older")).unwrap(),
         || {
-            pause(300);
+            await_survey();
             fs::hard_link("a", "h").unwrap();
             append("h", "more");
             append("older", "more");
@@ -239,7 +239,7 @@ fn a_write_through_a_hard_link_outside_the_workspace_is_the_trees() {
     let run = play_on(
         |stage| link(&stage.workspace),
         || {
-            pause(300);
+            await_survey();
             append("../store", "more")
         },
     )

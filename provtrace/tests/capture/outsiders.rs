@@ -8,7 +8,7 @@ use std::{env, fs, thread};
 use provtrace::graph::{Access, Graph, Origin};
 use provtrace::record::Record;
 
-use crate::stage::{ACTING, Played, Stage, binary, play, play_on, this_test};
+use crate::stage::{ACTING, Played, Stage, await_measure, await_survey, binary, play, play_on, this_test};
 use crate::sys::*;
 
 /// Lets the outsider act, and waits until it has.
@@ -42,7 +42,7 @@ fn every_kind_of_outside_change_is_found() {
         fs::rename(workspace.join("c.swp"), workspace.join("c")).unwrap();
     };
     let run = play_beside(edit, || {
-        pause(300);
+        await_survey();
         outsiders_turn();
     });
     assert_eq!(run.changed_outside(), "b c new");
@@ -76,12 +76,13 @@ fn a_change_that_is_undone_after_being_read_is_found() {
         thread::spawn(move || {
             wait_for(workspace.join("out"));
             fs::write(workspace.join("a"), "alpha\n").unwrap();
+            fs::write(workspace.with_file_name("undone"), "").unwrap();
         });
     };
     let run = play_beside(flip, || {
         outsiders_turn();
         derive("a", "out");
-        pause(200);
+        wait_for("../undone");
     });
     assert_eq!(run.changed_outside(), "a");
 }
@@ -116,7 +117,7 @@ fn a_write_just_before_the_tree_renames_the_file_is_not_the_trees() {
         |workspace| fs::write(workspace.join("tmp"), "theirs").unwrap(),
         || {
             derive("a", "tmp");
-            pause(300);
+            await_measure("tmp");
             outsiders_turn();
             apart(|| fs::rename("tmp", "out").unwrap());
         },
@@ -130,7 +131,7 @@ fn the_same_bytes_from_outside_change_nothing() {
         |workspace| fs::write(workspace.join("out"), "alpha\n").unwrap(),
         || {
             derive("a", "out");
-            pause(300);
+            await_measure("out");
             outsiders_turn();
             derive("out", "last");
         },

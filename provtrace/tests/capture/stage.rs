@@ -1,6 +1,6 @@
 //! Plays a closure under `provtrace run`, by running this test again as the recorded command.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::process::{Command, Output, Stdio};
 use std::{env, fs, thread};
 
 use provtrace::graph::{Graph, Node, Origin, Process};
-use provtrace::record::Record;
+use provtrace::record::{Note, Record};
 use provtrace::time::Time;
 use tempfile::TempDir;
 
@@ -36,6 +36,29 @@ pub fn is_acting() -> bool {
 pub fn this_test() -> Vec<OsString> {
     let name = thread::current().name().expect("a test's thread bears its name").into();
     vec![env::current_exe().unwrap().into(), name, "--exact".into(), "--nocapture".into(), "--include-ignored".into()]
+}
+
+/// The survey runs beside the command, and this waits until it has hashed every file.
+pub fn await_survey() {
+    await_notes("the survey is done", |notes| {
+        let mut is_hashed = BTreeMap::new();
+        for note in notes {
+            if let Note::Initial { path, content, .. } = note {
+                is_hashed.insert(path, content.is_some());
+            }
+        }
+        notes.iter().any(|note| matches!(note, Note::Surveyed { .. })) && is_hashed.values().all(|&it| it)
+    });
+}
+
+pub fn await_measure(name: &str) {
+    let is_it = |note: &Note| matches!(note, Note::Measured { path, content: Some(_), .. } if path.as_os_str() == name);
+    await_notes(&format!("{name} is measured"), |notes| notes.iter().any(is_it));
+}
+
+/// In a process apart, so that nothing descends from the record.
+fn await_notes(what: &str, holds: impl Fn(&[Note]) -> bool) {
+    sys::apart(|| sys::wait_until(what, || holds(&Record::open(Path::new("../record")).unwrap().notes)));
 }
 
 /// Records `act`, and insists that the record is complete.

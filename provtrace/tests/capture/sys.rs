@@ -98,9 +98,13 @@ pub fn pause(milliseconds: u64) {
 }
 
 pub fn wait_for(path: impl AsRef<Path>) {
+    wait_until(&format!("{} appears", path.as_ref().display()), || path.as_ref().exists());
+}
+
+pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(60);
-    while !path.as_ref().exists() {
-        assert!(Instant::now() < deadline, "{} never appeared", path.as_ref().display());
+    while !holds() {
+        assert!(Instant::now() < deadline, "waited in vain until {what}");
         pause(5);
     }
 }

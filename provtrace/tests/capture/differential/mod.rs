@@ -11,12 +11,10 @@ mod tree;
 
 use std::ops::Range;
 
-use provtrace::record::{Note, Record};
-
 use self::generate::generate;
 use self::program::{ORIGINALS, execute, listing};
-use crate::stage::{Stage, play_on};
-use crate::sys::{apart, join, pause, spawn};
+use crate::stage::{Stage, await_survey, play_on};
+use crate::sys::{apart, join, spawn};
 
 /// How many programs run side by side.
 const LANES: usize = 3;
@@ -25,18 +23,6 @@ fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("PROVTRACE_TEST_SEEDS") else { return 0..200 };
     let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     range.filter(|range| !range.is_empty()).expect("PROVTRACE_TEST_SEEDS is a range such as 0..10000")
-}
-
-/// The survey runs beside the command, and cannot vouch for a file that changes before it gets there.
-fn await_survey() {
-    let path = std::path::PathBuf::from(std::env::var_os("PROVTRACE_RECORD").unwrap());
-    let is_hashed =
-        |note: &&Note| matches!(note, Note::Initial { path, content: Some(_), .. } if path.0.contains(&b'/'));
-    let is_done = || {
-        pause(200);
-        Record::open(&path).unwrap().notes.iter().filter(is_hashed).count() == seeds().count() * ORIGINALS.len()
-    };
-    assert!((0..600).any(|_| is_done()), "the survey never hashed every file");
 }
 
 #[test]

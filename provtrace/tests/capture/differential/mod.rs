@@ -11,6 +11,8 @@ mod tree;
 
 use std::ops::Range;
 
+use provtrace::record::Note;
+
 use self::generate::generate;
 use self::program::{ORIGINALS, execute, listing};
 use crate::stage::{Stage, await_survey, play_on};
@@ -39,6 +41,10 @@ fn random_programs_agree_with_the_model_and_the_disk() {
         let lanes: [_; LANES] = std::array::from_fn(|lane| spawn(|| seeds().skip(lane).step_by(LANES).for_each(play)));
         lanes.into_iter().for_each(join);
     });
+    let is_hashed =
+        |note: &&Note| matches!(note, Note::Initial { path, content: Some(_), .. } if path.0.contains(&b'/'));
+    let hashed = run.record.notes.iter().filter(is_hashed).count();
+    assert_eq!(hashed, seeds().count() * ORIGINALS.len(), "the survey never hashed every file");
     let recorded = compare::Recorded::new(&run);
     let disagreement = |seed| {
         let (program, model) = generate(seed);

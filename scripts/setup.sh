@@ -62,14 +62,21 @@ need_agent_clients() {
         cmp -s fixtures/agents/package.json "$AGENT_CLIENTS/package.json" || rm -rf "$AGENT_CLIENTS/node_modules"
     fi
     need node:nodejs
-    if [[ ! -x $AGENT_CLIENTS/node_modules/.bin/claude || ! -x $AGENT_CLIENTS/node_modules/.bin/opencode ]]; then
+    if [[ ! -x $AGENT_CLIENTS/node_modules/.bin/claude || ! -x $AGENT_CLIENTS/node_modules/.bin/pi ]]; then
         need npm
         (
             umask 022
             mkdir -p "$AGENT_CLIENTS"
             cp fixtures/agents/package.json "$AGENT_CLIENTS"
             npm install --prefix "$AGENT_CLIENTS" --no-audit --no-fund
+            # Both releases of OpenCode offer this name.
+            ln -sf ../opencode-ai/bin/opencode.exe "$AGENT_CLIENTS/node_modules/.bin/opencode"
         )
+    fi
+    # pi needs Node.js 22. Without that or micromamba, its tests are skipped.
+    if [[ ! -x $AGENT_CLIENTS/node/bin/node && $(node --version) < v22.19 ]] && command -v micromamba >/dev/null; then
+        (umask 022 && micromamba create --yes --quiet --prefix "$AGENT_CLIENTS/node" --channel conda-forge 'nodejs=22') ||
+            echo "Going on without Node.js 22." >&2
     fi
     AGENT_CLIENTS=$(realpath "$AGENT_CLIENTS")
     export AGENT_CLIENTS

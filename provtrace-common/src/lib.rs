@@ -49,6 +49,21 @@ pub struct Settings {
     pub cast_type: u64,
 }
 
+/// Lets the ticket enrol an ancestor of the process that presents it. Fixed before the probes load.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[non_exhaustive]
+pub struct Ancestry {
+    /// As the recorder's namespace numbers it. With zero, the ticket enrols its bearer.
+    pub pid: u32,
+    /// Offsets in `task_struct`.
+    pub parent: u32,
+    pub leader: u32,
+    /// Offsets in `cred`.
+    pub saved_user: u32,
+    pub saved_group: u32,
+}
+
 /// The one entry of the `STATE` map.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]

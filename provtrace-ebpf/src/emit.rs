@@ -40,10 +40,15 @@ struct WithText<Body, const N: usize> {
 /// Sends a message whose body `fill` writes in place, unless that fails.
 #[inline(always)]
 pub fn send_with<Body: 'static>(kind: u16, marks: u16, at: u64, fill: impl FnOnce(&mut Body) -> Outcome) -> Outcome {
+    send_headed(|| Head { kind, marks, process: current_process(), at }, fill)
+}
+
+#[inline(always)]
+pub fn send_headed<Body: 'static>(head: impl FnOnce() -> Head, fill: impl FnOnce(&mut Body) -> Outcome) -> Outcome {
     let mut entry = EVENTS.reserve::<Message<Body>>(0).ok_or(loss::RING_FULL)?;
     // SAFETY: messages are plain integers, for which the ring's old bytes are valid values.
     let message = unsafe { entry.assume_init_mut() };
-    message.head = Head { kind, marks, process: current_process(), at };
+    message.head = head();
     match fill(&mut message.body) {
         Ok(()) => entry.submit(0),
         Err(code) => {

@@ -12,6 +12,7 @@
 mod cells;
 mod copies;
 mod emit;
+mod enrolment;
 mod file;
 mod kernel;
 mod mapping;

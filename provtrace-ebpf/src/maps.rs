@@ -4,10 +4,12 @@ use aya_ebpf::Global;
 use aya_ebpf::macros::map;
 use aya_ebpf::maps::{Array, RingBuf};
 use provtrace_common::calls::{Call, Table};
-use provtrace_common::{Settings, State};
+use provtrace_common::{Ancestry, Settings, State};
 
 #[unsafe(no_mangle)]
 static SETTINGS: Global<Settings> = Global::new(zeroed());
+#[unsafe(no_mangle)]
+static ANCESTOR: Global<Ancestry> = Global::new(zeroed());
 #[unsafe(no_mangle)]
 static CALLS: Global<Table> = Global::new(zeroed());
 
@@ -40,6 +42,18 @@ macro_rules! setting {
     };
 }
 pub(crate) use setting;
+
+#[inline(always)]
+pub fn ancestry_at(offset: usize) -> u64 {
+    constant::<_, u32>(&ANCESTOR, offset).into()
+}
+
+macro_rules! ancestry {
+    ($field:ident) => {
+        $crate::maps::ancestry_at(core::mem::offset_of!(provtrace_common::Ancestry, $field))
+    };
+}
+pub(crate) use ancestry;
 
 /// Hides a value from the compiler, at no cost.
 #[inline(always)]

@@ -1,50 +1,33 @@
-//! Who is in the tree: enrolment, fork, exec and exit.
+//! Who is in the tree: fork, exec and exit.
 
 use aya_ebpf::macros::raw_tracepoint;
 use aya_ebpf::programs::RawTracePointContext;
+use provtrace_common::Member;
 use provtrace_common::layout::Field;
 use provtrace_common::wire::{self, Text, loss, mark, message, part};
-use provtrace_common::{ENROL_CALL_FAILS, Member};
 
 use crate::copies::{Point, is_first_at};
-use crate::emit::{Code, Outcome, SENT, account, code, lent, outcome, send, send_numbers, send_text, send_with};
+use crate::emit::{Code, Outcome, SENT, account, code, lent, outcome, send_numbers, send_text, send_with};
 use crate::file::identify;
 use crate::kernel::{Address, Memory, current_process, current_task, current_thread, now};
-use crate::maps::{setting, state};
-use crate::mounts::{place, task_path};
+use crate::maps::state;
+use crate::mounts::task_path;
 use crate::names::{MORE, name, repeat};
 use crate::operand::{AT_FDCWD, send_operand};
 use crate::tree::{is_traced, member};
 use crate::{file, mounts, tree, unfollowed};
 
 const SIGNAL_GROUP_EXIT: u32 = 4;
+/// `CAP_BPF`, `CAP_PERFMON` and `CAP_SYS_NICE`.
+const RECORDERS_CAPABILITIES: u64 = 1 << 39 | 1 << 38 | 1 << 23;
 const UPID_BYTES: u64 = 16;
 /// Arguments and the environment are sent in pieces; `names::repeat` allows 64 of them, or 256 KB.
 const PIECE: usize = 4096;
 const SMALL_PIECE: usize = 256;
 
-/// Whether an outsider's call is the one that our own child makes to enrol. The cheapest test comes first.
-#[inline(always)]
-pub fn asks_to_enrol(registers: Address, result: i64) -> bool {
-    result == ENROL_CALL_FAILS
-        && state().is_some_and(|state| state.enrolled == 0)
-        && registers.get::<u64>(Field::FirstArgument) == setting!(ticket)
-}
-
-#[inline(always)]
-pub fn enrol() -> Outcome {
-    let (Some(state), at) = (state(), now()) else { return Ok(()) };
-    tree::join(current_process(), Member { born: at, inputs: at, mapped_from: 0, mapped_to: 0 })?;
-    state.enrolled = 1;
-    state.pid_level = current_task().follow(Field::TaskPid).get(Field::PidLevel);
-    let table = mounts::table()?;
-    let root = place(task_path(Field::FsRoot))?;
-    send(message::START, 0, now(), wire::Start { pid: visible_pid(current_task()), table, root })
-}
-
 /// A task's pid as the recorder's namespace numbers it.
 #[inline(always)]
-fn visible_pid(task: Address) -> u64 {
+pub fn visible_pid(task: Address) -> u64 {
     let level = state().map_or(0, |state| state.pid_level);
     task.follow(Field::TaskPid).at(Field::PidNumbers).plus(u64::from(level) * UPID_BYTES).load::<u32>().into()
 }
@@ -116,8 +99,15 @@ fn has_gained_privilege() -> bool {
         (state.user_namespace, state.user) = (namespace, id(Field::UserId).into());
     }
     let ids = (id(Field::UserId) ^ id(Field::EffectiveUserId)) | (id(Field::GroupId) ^ id(Field::EffectiveGroupId));
-    let has_capabilities = namespace == state.user_namespace && credentials.get::<u64>(Field::Capabilities) != 0;
+    let has_capabilities = namespace == state.user_namespace && can_see_more(credentials);
     state.user != 0 && (ids != 0 || has_capabilities)
+}
+
+/// Whether it has capabilities beyond provtrace's own. Those open no file, and the hook of a binary that was granted
+/// them must be followed.
+#[inline(always)]
+pub fn can_see_more(credentials: Address) -> bool {
+    credentials.get::<u64>(Field::Capabilities) & !RECORDERS_CAPABILITIES != 0
 }
 
 #[inline(always)]

@@ -14,7 +14,7 @@ use crate::mapping::PROT_WRITE;
 use crate::maps::setting;
 use crate::request::Request;
 use crate::tree::is_traced;
-use crate::{file, mapping, mounts, process, socket, transfer};
+use crate::{enrolment, file, mapping, mounts, socket, transfer};
 
 const AF_UNIX: u8 = 1;
 const EPIPE: i64 = 32;
@@ -45,7 +45,7 @@ pub fn on_return(context: RawTracePointContext) -> i32 {
     if !is_first_at(Point::Return) {
         return 0;
     } else if !is_traced() {
-        return if process::asks_to_enrol(registers, result) { account(0, process::enrol()) } else { 0 };
+        return if enrolment::is_asked(registers, result) { account(0, enrolment::enrol()) } else { 0 };
     }
     // A return from a signal handler leaves no number.
     let Ok(number) = u32::try_from(registers.get::<i32>(Field::CallNumber)) else { return 0 };

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use encoding_rs::UTF_8;
@@ -39,6 +39,11 @@ pub fn open(path: &Path) -> io::Result<BufReader<File>> {
 /// As `open`, but `-` is standard input.
 pub fn open_or_stdin(path: &Path) -> io::Result<Box<dyn BufRead>> {
     Ok(if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(open(path)?) })
+}
+
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|it| (it.dev(), it.ino()));
+    identity(one).is_some_and(|it| identity(other) == Some(it))
 }
 
 pub fn read_at_most(input: impl Read, limit: u64) -> io::Result<Vec<u8>> {

@@ -73,7 +73,6 @@ impl Policy {
         if text.len() as u64 > POLICY_LIMIT {
             return Err(BadPolicy(too_large(POLICY_LIMIT).to_string()));
         }
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let Written { verify, severity, ignore, forbid, runner } = toml::from_str(text).map_err(|error| {
             let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start).min(text.len())];
             BadPolicy(format!("line {}: {}", 1 + memchr::memchr_iter(b'\n', before).count(), error.message()))

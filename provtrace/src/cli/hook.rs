@@ -5,45 +5,103 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
+use crate::enabling::Behaviour;
+use crate::graph::Graph;
 use crate::hook::review::{Ended, Review};
-use crate::hook::{Input, Reply, live, resident};
+use crate::hook::{Input, Reply, attaching, live, resident};
 use crate::judging::Readings;
-use crate::record::store::LIVE_RECORD;
+use crate::record::store::{self, LIVE_RECORD, Store};
 use crate::time::Time;
 use crate::transcript::Transcript;
+use crate::workspace;
 
+const UNRECORDED: &str = "from the transcript and the workspace alone (level `claimed`)";
 const INPUT_LIMIT: u64 = 64 << 20;
 /// Claude Code writes its transcript in batches, about this far apart.
 const WRITE_DELAY: Duration = Duration::from_millis(120);
 
 #[derive(clap::Args)]
-pub struct Options {}
+#[command(next_help_heading = "Set by `enable`")]
+pub struct Options {
+    /// Attach a recorder as the session starts, and check from the transcript alone if there is none
+    #[arg(long)]
+    enabled: bool,
+    /// Start that recorder through sudo
+    #[arg(long)]
+    sudo: bool,
+    #[command(flatten)]
+    behaviour: Behaviour,
+}
 
 /// Always succeeds, since the clients take an exit code of 2 as a block.
-pub fn run(_: Options) -> Result<ExitCode> {
-    let reply = std::panic::catch_unwind(answer).unwrap_or_else(|_| Err(anyhow!("an internal error")));
+pub fn run(options: Options) -> Result<ExitCode> {
+    let reply = std::panic::catch_unwind(|| answer(&options)).unwrap_or_else(|_| Err(anyhow!("an internal error")));
     let reply = reply.unwrap_or_else(|error| Reply::notice(&format!("this turn was not checked: {error:#}")));
     let _ = crate::text::write_json(io::stdout(), &reply);
     Ok(ExitCode::SUCCESS)
 }
 
-fn answer() -> Result<Reply> {
+fn answer(options: &Options) -> Result<Reply> {
     ensure!(!io::stdin().is_terminal(), "an agent client runs this command, and sends it JSON");
     let mut bytes = Vec::new();
     io::stdin().take(INPUT_LIMIT).read_to_end(&mut bytes)?;
     let input = Input::parse(&bytes).context("standard input is not a hook's JSON")?;
-    let record = std::env::var_os(LIVE_RECORD).filter(|path| !path.is_empty());
-    match (input.hook_event_name.as_str(), record) {
-        ("SessionStart", Some(_)) => Ok(Reply::policy()),
-        ("Stop" | "AfterAgent", Some(record)) => end_of_turn(&input, &bytes, Path::new(&record)),
-        ("Stop" | "AfterAgent", None) => bail!("nothing is recording; start the client with `provtrace run --`"),
+    // The session's folder may have been removed, and then the hook's own has to do.
+    let _ = input.cwd.as_ref().map(std::env::set_current_dir);
+    let folder = std::env::current_dir().unwrap_or_default();
+    match input.hook_event_name.as_str() {
+        "SessionStart" => Ok(start_of_session(options, &folder)),
+        "Stop" | "AfterAgent" if input.parent_agent_id.is_none() => {
+            let record = store::live(&folder);
+            ensure!(
+                options.enabled || record.is_some(),
+                "nothing is recording; use `provtrace enable` or `provtrace run`"
+            );
+            if let (None, Some(transcript)) = (&record, &input.transcript_path) {
+                let _ = Store::of_user().and_then(|store| store.note_unrecorded(&workspace::root(&folder), transcript));
+            }
+            Ok(reply_to(settled_review(&input, &bytes, record.as_deref())?, &input, options, record.is_some()))
+        }
         _ => Ok(Reply::default()),
     }
 }
 
-fn end_of_turn(input: &Input, json: &[u8], record: &Path) -> Result<Reply> {
+fn start_of_session(options: &Options, folder: &Path) -> Reply {
+    let is_wrapped = std::env::var_os(LIVE_RECORD).is_some_and(|path| !path.is_empty());
+    let attached = (options.enabled && !is_wrapped).then(|| attaching::attach(folder, options.sudo, options.behaviour));
+    let is_gated = (is_wrapped || options.enabled) && !options.behaviour.no_gate;
+    let reply = if is_gated { Reply::policy() } else { Reply::default() };
+    match attached {
+        Some(Err(error)) => reply.with_notice(&format!("this session is checked {UNRECORDED}: {error:#}.")),
+        _ => reply,
+    }
+}
+
+fn reply_to(review: Review, input: &Input, options: &Options, is_recorded: bool) -> Reply {
+    let Review { objections, mut notices, results: [matches, mismatch, cant_check], .. } = review;
+    // No `run` will give the verdict as the session ends.
+    if options.enabled && (matches + mismatch + cant_check > 0 || objections.is_some()) {
+        let basis = if is_recorded { "against the record" } else { UNRECORDED };
+        notices.insert(0, format!("✓ {matches}  ✗ {mismatch}  ? {cant_check}, checked {basis}. See `provtrace show`."));
+    }
+    let reply = match objections {
+        Some(objections) if options.behaviour.no_gate => {
+            notices.push(objections.trim_end().to_owned());
+            Reply::default()
+        }
+        Some(objections) if !input.stop_hook_active => Reply::block(&objections),
+        standing => {
+            let place = usize::from(options.enabled).min(notices.len());
+            notices.splice(place..place, standing.map(|it| format!("this still stands.\n{}", it.trim_end())));
+            Reply::default()
+        }
+    };
+    if notices.is_empty() { reply } else { reply.with_notice(&notices.join("\n")) }
+}
+
+fn settled_review(input: &Input, json: &[u8], record: Option<&Path>) -> Result<Review> {
     let (began, at) = (Instant::now(), Time::now());
     let written = || input.transcript_path.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
     let (before, mut review) = (written(), review(input, json, record, at));
@@ -54,22 +112,15 @@ fn end_of_turn(input: &Input, json: &[u8], record: &Path) -> Result<Reply> {
             review = self::review(input, json, record, at);
         }
     }
-    let Review { objections, mut notices, .. } = review?;
-    let reply = match objections {
-        Some(objections) if !input.stop_hook_active => Reply::block(&objections),
-        standing => {
-            notices.splice(..0, standing.map(|objections| format!("this still stands.\n{}", objections.trim_end())));
-            Reply::default()
-        }
-    };
-    Ok(if notices.is_empty() { reply } else { reply.with_notice(&notices.join("\n")) })
+    review
 }
 
-fn review(input: &Input, json: &[u8], record: &Path, at: Time) -> Result<Review> {
+fn review(input: &Input, json: &[u8], record: Option<&Path>, at: Time) -> Result<Review> {
+    let by_itself = |graph| Ended::read(input, at, Transcript::open)?.review(graph, &Readings::default());
+    let Some(record) = record else { return by_itself(Graph::default()) };
     let transcript = input.transcript_path.as_deref().unwrap_or(Path::new(""));
     resident::ask(record, json, transcript, at).or_else(|error| {
         log::debug!("the run gave no answer, so the whole record is replayed: {error:#}");
-        let graph = live::caught_up(record)?;
-        Ended::read(input, at, Transcript::open)?.review(graph, &Readings::default())
+        by_itself(live::caught_up(record)?)
     })
 }

@@ -1,7 +1,6 @@
 //! Finds and loads what a command is asked about: the record, live or moved.
 
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -10,7 +9,8 @@ use serde::Serialize;
 use crate::evidence::Evidence;
 use crate::graph::{Graph, Opens};
 use crate::hook::live;
-use crate::record::{Gap, Record, store};
+use crate::input::is_same_file;
+use crate::record::{Gap, Record, attachments, store};
 use crate::text::printable;
 use crate::time::Time;
 use crate::workspace;
@@ -21,8 +21,10 @@ pub fn load(explicit: Option<&Path>) -> Result<(PathBuf, Graph)> {
 }
 
 pub fn load_with(explicit: Option<&Path>, opens: Opens) -> Result<(PathBuf, Graph)> {
-    let path = store::locate(explicit, &workspace::root(&std::env::current_dir()?))?;
-    let is_live = std::env::var_os(store::LIVE_RECORD).is_some_and(|live| is_same_file(live.as_ref(), &path));
+    let here = workspace::root(&std::env::current_dir()?);
+    let path = store::locate(explicit, &here)?;
+    let is_live = store::live(&here).is_some_and(|live| is_same_file(&live, &path));
+    attachments::await_closing(&path);
     // A record that cannot be followed is read as it stands, and says itself if it is unfinished.
     let graph = match is_live.then(|| live::caught_up(&path)) {
         Some(Ok(graph)) => graph,
@@ -32,14 +34,11 @@ pub fn load_with(explicit: Option<&Path>, opens: Opens) -> Result<(PathBuf, Grap
     Ok((path, graph))
 }
 
-pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    let identity = |path: &Path| path.metadata().ok().map(|it| (it.dev(), it.ino()));
-    identity(one).is_some_and(|it| identity(other) == Some(it))
-}
-
 /// The `complete` and `gaps` of every answer drawn from a record.
 #[derive(Serialize)]
 pub struct Wholeness<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    backend: Option<&'static str>,
     complete: bool,
     gaps: Vec<GapRow<'a>>,
 }
@@ -56,7 +55,7 @@ struct GapRow<'a> {
 
 impl<'a> Wholeness<'a> {
     pub fn of(graph: &'a Graph) -> Self {
-        Self::from_gaps(&graph.gaps)
+        Self { backend: Some(graph.header.method().backend()), ..Self::from_gaps(&graph.gaps) }
     }
 
     /// `None` if no record was used.
@@ -72,7 +71,7 @@ impl<'a> Wholeness<'a> {
             from: gap.from.to_string(),
             to: (gap.to != Time::MAX).then(|| gap.to.to_string()),
         };
-        Self { complete: gaps.is_empty(), gaps: gaps.iter().map(row).collect() }
+        Self { backend: None, complete: gaps.is_empty(), gaps: gaps.iter().map(row).collect() }
     }
 }
 

@@ -9,6 +9,7 @@ use crate::claim::Claim;
 use crate::graph::Opens;
 use crate::judging::Outcome;
 use crate::kinds;
+use crate::record::store::{self, Store};
 use crate::report::Presentation;
 use crate::session::{DEFAULT_EARLIER, Inputs, Session};
 use crate::transcript::Transcript;
@@ -64,7 +65,18 @@ impl Demands {
 impl Subject {
     /// With transcripts named and no record, none is used.
     pub fn inputs(&self) -> Result<Inputs> {
+        if let Some(transcript) = self.only_unrecorded() {
+            return Self { record: None, transcript: vec![transcript], policy: self.policy.clone() }.inputs();
+        }
         self.read(self.record.is_some() || self.transcript.is_empty(), Opens::Folded)
+    }
+
+    /// The session that an enabled client's hook last checked here, if nothing is named and there is no record.
+    fn only_unrecorded(&self) -> Option<PathBuf> {
+        let here = crate::workspace::root(&std::env::current_dir().ok()?);
+        let transcript = Store::of_user().ok()?.unrecorded(&here);
+        transcript
+            .filter(|_| self.record.is_none() && self.transcript.is_empty() && store::locate(None, &here).is_err())
     }
 
     /// Names a fault in the transcripts before it looks for a record.

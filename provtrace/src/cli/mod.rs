@@ -1,8 +1,10 @@
 //! The command line: one file a command.
 
+mod attach;
 mod check;
 mod claims;
 mod doctor;
+mod enable;
 mod eval;
 mod export;
 mod files;
@@ -42,7 +44,8 @@ const PARSER: &str = "--parse-contents";
 #[derive(Parser)]
 #[command(name = "provtrace", version)]
 #[command(after_help = "Examples:
-  provtrace run -- claude         record an agent
+  provtrace enable                check every session from now on
+  provtrace run -- claude         or record just one
   provtrace show                  read its message, with the checked words marked
   provtrace check                 judge what it claimed
   provtrace receipt               see what it did, whatever it said
@@ -59,6 +62,15 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check every session of these clients from now on, with no wrapper to type
+    #[command(after_help = "Examples:\n  provtrace enable\n  provtrace enable claude codex --project --no-gate")]
+    Enable(enable::Options),
+    /// Undo `enable`
+    #[command(after_help = "Examples:\n  provtrace disable\n  provtrace disable claude --project")]
+    Disable(enable::Choice),
+    /// Record a running client; the hook of an enabled one starts this
+    #[command(hide = true)]
+    Attach(attach::Options),
     /// Record a command's process tree
     #[command(
         after_help = "Examples:\n  provtrace run -- claude\n  provtrace run -o fix.provtrace --task fix -- make test"
@@ -190,12 +202,15 @@ fn parse() -> Cli {
 }
 
 fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
-    if !matches!(command, Command::Run(_) | Command::Doctor(_)) {
+    if !matches!(command, Command::Run(_) | Command::Attach(_) | Command::Doctor(_)) {
         // Only the commands that load probes keep any capability.
         Invoker::find()?.assume()?;
         progress::begin();
     }
     match command {
+        Command::Enable(options) => enable::enable(options),
+        Command::Disable(choice) => enable::disable(choice),
+        Command::Attach(options) => attach::run(options),
         Command::Run(options) => run::run(options),
         Command::Check(options) => check::run(options),
         Command::Show(options) => show::run(options),

@@ -1,27 +1,24 @@
 //! `provtrace prune`: removes old records.
 
-use std::fs;
 use std::io::Write;
-use std::path::Path;
 use std::process::ExitCode;
-use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::output::{self, Format};
-use crate::record::store::Store;
-use crate::record::{Record, is_live};
+use crate::record::pruning::{self, Limits};
 use crate::text::{JsonPath, counted, printable};
 use crate::workspace;
-
-const DAY: u64 = 24 * 60 * 60;
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Remove only records last written more than this many days ago
     #[arg(long, value_name = "DAYS", default_value_t = 30)]
     older_than: u32,
+    /// Also remove the oldest, until the rest fit in this many megabytes
+    #[arg(long, value_name = "MB")]
+    max_size: Option<u32>,
     /// Keep at least this many of each workspace's newest records
     #[arg(long, value_name = "COUNT", default_value_t = 1)]
     keep: usize,
@@ -45,26 +42,13 @@ struct Answer<'a> {
 
 pub fn run(options: Options) -> Result<ExitCode> {
     let here = workspace::root(&std::env::current_dir().context("cannot find the current folder")?);
-    let store = Store::of_user()?;
-    let (kept, folder) = (store.kept((!options.all).then_some(&here))?, store.folder().canonicalize().ok());
-    let cutoff = SystemTime::now() - Duration::from_secs(u64::from(options.older_than) * DAY);
-    let mut newer = foldhash::HashMap::<&Path, usize>::default();
-    let (mut removed, mut bytes) = (Vec::new(), 0);
-    // A file that the user placed with -o is theirs, and so is one that this version cannot read.
-    for record in kept.iter().filter(|record| record.path.parent() == folder.as_deref()) {
-        let (Ok(header), Ok(found)) = (&record.header, record.path.metadata()) else { continue };
-        let rank = newer.entry(header.workspace.as_path()).and_modify(|rank| *rank += 1).or_default();
-        if *rank >= options.keep && found.modified()? < cutoff && !is_being_written(&record.path) {
-            if !options.dry_run {
-                let copies = record.path.with_extension("provtrace.transcripts");
-                if copies.is_dir() {
-                    fs::remove_dir_all(&copies).with_context(|| format!("cannot remove {}", copies.display()))?;
-                }
-                fs::remove_file(&record.path).with_context(|| format!("cannot remove {}", record.path.display()))?;
-            }
-            bytes += found.len();
-            removed.push(record.path.as_path());
-        }
+    let limits =
+        Limits { days: options.older_than, megabytes: options.max_size, keep: options.keep, is_for_attached: false };
+    let past = pruning::past(&limits, (!options.all).then_some(&here))?;
+    let (removed, bytes) =
+        (Vec::from_iter(past.iter().map(|(path, _)| path.as_path())), past.iter().map(|it| it.1).sum());
+    if !options.dry_run {
+        removed.iter().try_for_each(|record| pruning::remove(record))?;
     }
     if options.format == Format::Json {
         output::print_json(&Answer {
@@ -80,16 +64,4 @@ pub fn run(options: Options) -> Result<ExitCode> {
     writeln!(out, "{verb} {} ({:.1} MB).", counted(removed.len(), "record", "records"), bytes as f64 / 1e6)?;
     out.flush()?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// The lock tells even where the recorder cannot be seen, as in a sandbox or under `hidepid`.
-fn is_being_written(record: &Path) -> bool {
-    fs::File::open(record).is_ok_and(|file| is_live(&file)) || awaits_its_maker(record)
-}
-
-/// For a file system without locks: it has no end, and the process whose pid is in its name still lives.
-fn awaits_its_maker(record: &Path) -> bool {
-    let pid = record.file_name().and_then(|name| name.to_str()?.split('-').nth(1)?.parse::<u32>().ok());
-    let has_end = |record: Record| record.has_ended();
-    pid.is_some_and(|pid| Path::new(&format!("/proc/{pid}")).exists()) && !Record::open(record).is_ok_and(has_end)
 }

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
-use super::input::is_same_file;
 use super::judging::Judging;
+use crate::input::is_same_file;
 use crate::report::page;
 use crate::session::Session;
 

@@ -5,12 +5,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::output::complain;
 use crate::hook::gate::{self, Gated};
-use crate::launch::{Privilege, leave_as, through_sudo};
-use crate::recorder::{self, Closed, Outcome, Plan};
+use crate::launch::{Privilege, leave_as, sudo_needs_no_password, through_sudo};
+use crate::probe;
+use crate::recorder::{self, Backend, Closed, Outcome, Plan};
 use crate::report::text;
 use crate::session::{Inputs, Session};
 use crate::text::printable;
@@ -29,12 +30,26 @@ pub struct Options {
     /// Check each turn as it ends, and send the agent back once for a false claim or an untold act
     #[arg(long)]
     gate: bool,
+    /// How to record
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    backend: Wanted,
     /// Set by the provtrace that called sudo.
     #[arg(long, hide = true)]
     handover: Option<String>,
     /// The command and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Wanted {
+    /// eBPF if that takes no password, else ptrace
+    Auto,
+    /// The faster way, which takes root or capabilities
+    #[default]
+    Ebpf,
+    /// Takes no privilege, but sudo and debuggers do not work under it
+    Ptrace,
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
@@ -60,22 +75,43 @@ fn record(options: &Options) -> Result<Outcome> {
         true => gate::wire(&options.command, &std::env::current_exe()?)?,
         false => Gated { command: options.command.clone(), advice: None, plugin: None },
     };
-    if Privilege::held() == Privilege::None {
-        ensure!(options.handover.is_none(), "sudo ran provtrace, but not as root");
-        // The provtrace that sudo starts makes its own.
-        drop(plugin);
-        match through_sudo(with_handover)? {}
-    }
+    let backend = match (options.backend, Privilege::held()) {
+        (Wanted::Ptrace, _) => Backend::Ptrace,
+        (Wanted::Auto, Privilege::None) if !sudo_needs_no_password() => {
+            tell_choice(Some("eBPF takes root or capabilities, and sudo does not give them without a password"));
+            Backend::Ptrace
+        }
+        (_, Privilege::None) => {
+            ensure!(options.handover.is_none(), "sudo ran provtrace, but not as root");
+            // The provtrace that sudo starts makes its own.
+            drop(plugin);
+            match through_sudo(with_handover)? {}
+        }
+        (Wanted::Auto, _) => Backend::Either(tell_choice),
+        (Wanted::Ebpf, _) => Backend::Probes,
+    };
     for advice in advice_on(&options.command).into_iter().chain(advice.as_deref()) {
         let _ = write_lines(&[advice.to_owned()]);
     }
-    recorder::record(&Plan {
+    let plan = Plan {
         command: &command,
         output: options.output.as_deref(),
         task: options.task.as_deref(),
         handover: options.handover.as_deref(),
         last_word: if options.gate { |closed| last_word(closed, true) } else { |closed| last_word(closed, false) },
+    };
+    recorder::record_with(&plan, backend).map_err(|error| match error.is::<probe::Error>() {
+        true => anyhow!("{error}\n`provtrace run --backend ptrace` needs no eBPF."),
+        false => error,
     })
+}
+
+fn tell_choice(why_not_ebpf: Option<&str>) {
+    let line = why_not_ebpf.map_or("provtrace: recording with eBPF.".to_owned(), |why| {
+        let why = printable(why.lines().next().unwrap_or_default());
+        format!("provtrace: recording with ptrace, since {why}.\n  It is slower, and sudo and debuggers do not work under it.")
+    });
+    let _ = write_lines(&[line]);
 }
 
 fn advice_on(command: &[OsString]) -> Option<&'static str> {

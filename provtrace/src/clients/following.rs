@@ -114,7 +114,7 @@ mod tests {
                 }
                 fs::write(&path, &bytes[..end]).unwrap();
                 let whole = Transcript::open(&path);
-                let name = whole.as_ref().ok().map(|it| it.client.registration().name);
+                let name = whole.as_ref().ok().map(|it| it.registration().name);
                 assert_eq!(shown(following.open(&path)), shown(whole), "{fixture:?} up to {end}");
                 followed.extend(name.filter(|_| following.0.as_ref().is_some_and(|it| it.parts.len() > 1)));
             }

@@ -39,9 +39,15 @@ impl Transcript {
     /// Like `open`, but a database gives each session that was active after `since` in a folder that `is_wanted`.
     pub fn open_all(path: &Path, since: Time, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<Self>, Error> {
         match database::owning(path) {
-            Some(path) => database::sessions(&path, since, usize::MAX, is_wanted),
+            Some(path) => database::sessions(&path, since, usize::MAX, &|_, folder| is_wanted(folder)),
             None => Ok(vec![Self::open(path)?]),
         }
+    }
+
+    /// One session of a database, which holds many. `None` for any other file.
+    pub(crate) fn open_session(path: &Path, id: &str) -> Option<Result<Self, Error>> {
+        let found = database::sessions(&database::owning(path)?, Time::MIN, 1, &|other, _| other == id);
+        Some(found.and_then(|mut found| found.pop().ok_or_else(|| Error::Empty { path: path.to_owned() })))
     }
 
     /// Reads a transcript that is already in memory; `name` stands for it in messages.

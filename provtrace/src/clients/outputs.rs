@@ -35,7 +35,7 @@ impl Transcript {
 
     /// A transcript may come from anyone, so the side file is looked for only in the session's own folder.
     fn side_file(&self, named: &Path) -> Option<PathBuf> {
-        let folder = (self.client.registration().spill_folder)(self.path(), named)?;
+        let folder = (self.registration().spill_folder)(self.path(), named)?;
         Some(folder.join(named.file_name()?)).filter(|path| path.symlink_metadata().is_ok_and(|it| it.is_file()))
     }
 

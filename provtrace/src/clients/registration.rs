@@ -4,13 +4,18 @@ use std::ffi::OsString;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
-use tempfile::TempDir;
+use serde_json::Value;
 
-use crate::transcript::{Client, Error, Origin, Role, Transcript};
+use super::hooks::{Gate, Hooks};
+use crate::launch::user_variable;
+use crate::transcript::builder::Builder;
+use crate::transcript::{Client, Error, Origin, Role, Skipped, Transcript};
 
 pub struct Registration {
+    /// The released enum cannot grow, so a later client has `Atif`.
     pub client: Client,
+    /// In JSON.
+    pub id: &'static str,
     /// For people.
     pub name: &'static str,
     /// The names by which it is started, with spaces between.
@@ -30,14 +35,17 @@ pub struct Registration {
     pub spill_folder: fn(&Path, &Path) -> Option<PathBuf>,
     /// The variable in which it gives a command the id of its tool call.
     pub call_variable: Option<&'static str>,
-    /// Its tools that do nothing but make other calls, each of which the transcript has. Spaces separate them.
-    pub wrapper_tools: &'static str,
+    /// Its tools that only steer the session, or make other calls that the transcript has. Spaces separate them.
+    pub inert_tools: &'static str,
     pub shell: Shell,
+    pub hooks: Option<Hooks>,
     pub gate: Option<Gate>,
     /// It sends its hook all that was said in the turn, not only the last message.
     pub sends_whole_turn: bool,
     /// What the user should know before it is recorded with these arguments.
     pub advice: fn(&[OsString]) -> Option<&'static str>,
+    /// What to add if a run of it wrote no transcript.
+    pub if_silent: &'static str,
     /// Given its command line, whether it reaches at this address a daemon that runs its sessions.
     pub is_own_daemon: fn(&[OsString], &str) -> bool,
 }
@@ -46,6 +54,7 @@ impl Registration {
     /// A client of which nothing is known.
     pub const BARE: Self = Self {
         client: Client::Atif,
+        id: "atif",
         name: "ATIF",
         programs: "",
         provider: None,
@@ -56,17 +65,40 @@ impl Registration {
         is_surely_own: |_| false,
         spill_folder: |_, _| None,
         call_variable: None,
-        wrapper_tools: "",
+        inert_tools: "",
         shell: Shell::PLAIN,
+        hooks: None,
         gate: None,
         sends_whole_turn: false,
         advice: |_| None,
+        if_silent: "",
         is_own_daemon: |_, _| false,
     };
-}
 
-/// Given the hook's command line and the client's arguments, makes the client run that hook.
-type Gate = fn(&str, &[OsString]) -> anyhow::Result<Wiring>;
+    /// The name by which it is mostly started.
+    pub fn program(&self) -> &'static str {
+        self.programs.split(' ').next().unwrap_or_default()
+    }
+
+    /// One that an editor starts is not on the `PATH`, but has a folder of settings.
+    pub fn seems_installed(&self) -> bool {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        std::env::split_paths(&path).any(|folder| folder.join(self.program()).is_file())
+            || self.hooks.as_ref().is_some_and(|hooks| (hooks.folder)().is_dir())
+    }
+
+    /// The transcript that `read` fills, for a client that `Client` has no name for. Its main thread carries the id.
+    pub fn build(
+        &self,
+        path: &Path,
+        read: impl FnOnce(&mut Builder) -> io::Result<Skipped>,
+    ) -> Result<Transcript, Error> {
+        Builder::build(self.client, path, |out| {
+            out.enter("").role = Some(self.id.to_owned());
+            read(out)
+        })
+    }
+}
 
 /// One format of transcript.
 pub struct Form {
@@ -121,25 +153,10 @@ pub struct Script {
     pub is_cut: bool,
 }
 
-#[derive(Default)]
-pub struct Wiring {
-    /// To put first among the client's.
-    pub arguments: Vec<String>,
-    /// What the user must still do.
-    pub advice: Option<String>,
-    /// A folder that the arguments name, which must last as long as the run.
-    pub folder: Option<TempDir>,
-}
-
 /// The folder that a variable names, or else one under the user's home.
 pub fn folder_from(variable: &str, at_home: &str) -> PathBuf {
-    let named = std::env::var_os(variable).filter(|folder| !folder.is_empty());
-    named.map_or_else(|| std::env::home_dir().unwrap_or_default().join(at_home), PathBuf::from)
-}
-
-/// One event's entry in the settings of hooks, whose shape the clients share.
-pub fn hook_entry(command: &str) -> Value {
-    json!([{"hooks": [{"type": "command", "command": command}]}])
+    let named = |variable| user_variable(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    named(variable).unwrap_or_else(|| named("HOME").or_else(std::env::home_dir).unwrap_or_default().join(at_home))
 }
 
 /// A project may keep JSON Lines of its own in a folder of the same shape, but will hardly name them by UUID.

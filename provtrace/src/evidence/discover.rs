@@ -7,11 +7,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::join::recorded_span;
 use super::{Evidence, is_mutation};
-use crate::clients::{CLIENTS, database_owning, started_as};
+use crate::clients::{CLIENTS, Registration, database_owning, started_as};
 use crate::graph::{Access, Graph, Image, ProcessId, Touch};
-use crate::record::Gap;
+use crate::record::{Gap, Method};
 use crate::text::printable;
 use crate::transcript::{Error, Role, Transcript};
+use crate::words::programs::UNREAD_AGENTS;
 
 const UNREADABLE: &str = "transcript_unreadable";
 
@@ -53,7 +54,7 @@ pub fn discover_at(graph: &Graph, locate: &dyn Fn(&Path) -> PathBuf) -> Discover
                     // The tree may also copy a transcript, this run's or an old one.
                     let is_copy = transcript.session.is_some()
                         && found.transcripts.iter().any(|other| other.session == transcript.session);
-                    if !is_copy && overlaps(graph, &transcript) {
+                    if !is_copy && overlaps(graph, &transcript) && !is_another_workspaces(graph, &transcript) {
                         found.transcripts.push(transcript);
                     }
                 }
@@ -75,12 +76,11 @@ impl Evidence<'_> {
         let mut notices: Vec<String> =
             gaps.map(|gap| format!("A session was not checked: {}.", printable(&gap.detail))).collect();
         if notices.is_empty() && self.transcripts.is_empty() {
-            let client = self.graph.processes().find(|(_, it)| it.execed && is_named_like_a_client(&it.image));
-            notices.extend(client.map(|(id, _)| {
-                format!(
-                    "`{}` wrote no transcript of a known form, so nothing that it said was checked.",
-                    self.program(id)
-                )
+            let client = self.graph.processes().find(|(_, it)| it.execed && is_named_like_an_agent(&it.image));
+            notices.extend(client.map(|(id, process)| {
+                let hint = names_of(&process.image).find_map(client_named).map_or("", |client| client.if_silent);
+                let name = self.program(id);
+                format!("`{name}` wrote no transcript of a known form, so nothing that it said was checked.{hint}")
             }));
         }
         notices
@@ -91,6 +91,15 @@ fn overlaps(graph: &Graph, transcript: &Transcript) -> bool {
     let messages = transcript.messages.iter().map(|message| message.at);
     let mut times = messages.chain(transcript.calls.iter().map(|call| call.at)).chain(transcript.turns.iter().copied());
     times.any(|at| recorded_span(graph).contains(&graph.steady(at)))
+}
+
+/// A client that serves several workspaces is attached to once for each.
+fn is_another_workspaces(graph: &Graph, transcript: &Transcript) -> bool {
+    let is_here = |folder: &Path| {
+        folder.starts_with(graph.workspace()) || folder.canonicalize().is_ok_and(|it| it.starts_with(graph.workspace()))
+    };
+    let mut folders = transcript.messages.iter().filter_map(|message| message.cwd.as_deref()).peekable();
+    graph.header.method() == Method::Attached && folders.peek().is_some() && !folders.any(is_here)
 }
 
 fn is_named_like_a_session(path: &Path) -> bool {
@@ -121,7 +130,8 @@ pub(super) fn clients(graph: &Graph, transcripts: &[Transcript]) -> HashSet<Proc
         clients.extend(writes.map(|touch| touch.process).filter(is_client));
     }
     if clients.is_empty() && !transcripts.is_empty() {
-        let runs_client = |exe: &Path| exe.iter().any(is_clients_name);
+        // "pi" is also many a user's name.
+        let runs_client = |exe: &Path| exe.iter().any(|name| name != "pi" && client_named(name).is_some());
         let named = graph.processes().find(|(_, process)| process.execed && runs_client(&process.image.exe));
         clients.extend(named.or(graph.processes().next()).map(|(id, _)| id));
     }
@@ -138,20 +148,27 @@ pub(super) fn launcher(graph: &Graph, client: ProcessId) -> Option<ProcessId> {
         .then_some(parent)
 }
 
-fn is_clients_name(name: &OsStr) -> bool {
-    CLIENTS
-        .iter()
-        .flat_map(|client| client.programs.split_whitespace())
-        .any(|program| name.as_encoded_bytes().starts_with(program.as_bytes()))
+/// Whether a file's name is a program's, perhaps with a version, a platform or an extension.
+fn is_called(name: &OsStr, programs: &str) -> bool {
+    let is_it = |program: &str| name.as_encoded_bytes().strip_prefix(program.as_bytes());
+    programs.split_whitespace().filter_map(is_it).any(|rest| !rest.first().is_some_and(u8::is_ascii_alphabetic))
+}
+
+fn client_named(name: &OsStr) -> Option<&'static Registration> {
+    CLIENTS.iter().find(|client| is_called(name, client.programs))
+}
+
+fn names_of(image: &Image) -> impl Iterator<Item = &OsStr> {
+    let is_interpreted = image.exe.ends_with("node");
+    let script = image.argv.iter().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-") && is_interpreted);
+    let names = image.argv.first().into_iter().chain(script).map(Path::new).chain(image.script.as_deref());
+    names.chain([image.exe.as_path()]).filter_map(Path::file_name)
 }
 
 pub(crate) fn is_named_like_a_client(image: &Image) -> bool {
-    let script = image
-        .argv
-        .iter()
-        .skip(1)
-        .find(|word| !word.as_encoded_bytes().starts_with(b"-"))
-        .filter(|_| image.exe.ends_with("node"));
-    let names = image.argv.first().into_iter().chain(script).map(Path::new).chain(image.script.as_deref());
-    names.chain([image.exe.as_path()]).filter_map(Path::file_name).any(is_clients_name)
+    names_of(image).any(|name| client_named(name).is_some())
+}
+
+fn is_named_like_an_agent(image: &Image) -> bool {
+    is_named_like_a_client(image) || names_of(image).any(|name| is_called(name, UNREAD_AGENTS))
 }

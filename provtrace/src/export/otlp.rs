@@ -55,7 +55,7 @@ pub(crate) fn write_spans(out: &mut impl Write, run: &Run, session: Session) -> 
 
 fn agents(run: &Run) -> impl Iterator<Item = Span> {
     run.evidence.transcripts.iter().enumerate().map(|(session, transcript)| {
-        let client = json!(transcript.client);
+        let client = json!(transcript.registration().id);
         Span {
             key: format!("agent{session}"),
             parent: Some(ROOT.to_owned()),
@@ -63,7 +63,7 @@ fn agents(run: &Run) -> impl Iterator<Item = Span> {
             times: (run.graph.header.started, run.ended()),
             attributes: json!({
                 "gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": client,
-                "gen_ai.provider.name": transcript.client.registration().provider, "gen_ai.conversation.id": transcript.session,
+                "gen_ai.provider.name": transcript.registration().provider, "gen_ai.conversation.id": transcript.session,
             }),
             error: None,
         }
@@ -79,7 +79,7 @@ fn model_calls(run: &Run) -> impl Iterator<Item = Span> {
             name: format!("chat {}", call.model),
             times: run.times(moment),
             attributes: json!({
-                "gen_ai.operation.name": "chat", "gen_ai.provider.name": transcript.client.registration().provider,
+                "gen_ai.operation.name": "chat", "gen_ai.provider.name": transcript.registration().provider,
                 "gen_ai.conversation.id": transcript.session, "gen_ai.response.id": call.id,
                 "gen_ai.request.model": call.model, "gen_ai.usage.output_tokens": usage.output,
                 // The conventions count cached tokens as input too.

@@ -69,7 +69,7 @@ impl Run<'_> {
 
     pub(super) fn session_row(&self, session: usize) -> Value {
         let transcript = &self.evidence.transcripts[session];
-        json!({"session": session, "client": transcript.client, "conversation": transcript.session})
+        json!({"session": session, "client": transcript.registration().id, "conversation": transcript.session})
     }
 
     pub(super) fn with_path(&self, mut row: Value, path: &Path) -> Value {

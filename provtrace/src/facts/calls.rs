@@ -11,7 +11,7 @@ use crate::record::mask_secrets;
 use crate::shell::{self, Step};
 use crate::text::{printable, shorten};
 use crate::time::Time;
-use crate::transcript::{Outcome, Output, Tool, ToolCall, Transcript};
+use crate::transcript::{Outcome, Output, Tool, ToolCall};
 use crate::words::among;
 use crate::words::programs::{
     BOOKKEEPING_TOOLS, CHANGERS, FIND_ACTIONS, GIT_BRANCH_LISTING, GIT_INERT, INERT, PRINTERS, SCANNERS,
@@ -90,12 +90,14 @@ impl Call<'_> {
 
     /// Whether it may have done more than its words say.
     pub fn is_opaque(&self) -> bool {
-        let Transcript { threads, client, .. } = &self.evidence.transcripts[self.id.session];
+        let transcript = &self.evidence.transcripts[self.id.session];
         match &self.asked.tool {
             Tool::Shell { .. } => !self.steps().iter().all(is_understood),
             Tool::Read { .. } | Tool::Write { .. } | Tool::Search { .. } | Tool::Fetch { .. } => false,
-            Tool::Delegate => !threads.iter().any(|thread| thread.started_by.as_ref() == Some(&self.asked.id)),
-            Tool::Other if among(&self.asked.name, client.registration().wrapper_tools) => false,
+            Tool::Delegate => {
+                !transcript.threads.iter().any(|thread| thread.started_by.as_ref() == Some(&self.asked.id))
+            }
+            Tool::Other if among(&self.asked.name, transcript.registration().inert_tools) => false,
             _ => !among(&self.asked.name.to_lowercase(), BOOKKEEPING_TOOLS),
         }
     }

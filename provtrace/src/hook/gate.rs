@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 
-use crate::clients::{CLIENTS, Wiring, started_as};
+use crate::clients::{CLIENTS, Registration, Wiring, started_as};
+use crate::enabling::Target;
 use crate::shell::{Preamble, base_name};
 
 pub const NEVER_RAN: &str = "provtrace: the client never ran the hook, so no turn was gated.\n  \
@@ -34,19 +35,29 @@ pub fn wire(command: &[OsString], own: &Path) -> Result<Gated> {
     let (index, name) = program(command).unwrap_or_default();
     let Some(gate) = started_as(&name).and_then(|client| client.gate) else {
         let gated = CLIENTS.iter().filter(|client| client.gate.is_some());
-        let mut names: Vec<&str> = gated.filter_map(|client| client.programs.split(' ').next()).collect();
+        let mut names: Vec<&str> = gated.map(Registration::program).collect();
         names.sort_unstable();
         let last = names.pop().unwrap_or_default();
         bail!(
             "--gate works with {} and {last}\n\
-             if a script starts the client, install `provtrace hook` in the client's settings and leave out --gate",
+             if a script starts the client, use `provtrace enable` and leave out --gate",
             names.join(", ")
         );
     };
-    let Wiring { arguments, advice, folder } = gate(&hook, &command[index + 1..])?;
+    // A second hook would send the agent back twice.
+    let is_wired = started_as(&name).is_some_and(is_gated_already);
+    let wiring = if is_wired { Wiring::default() } else { gate(&hook, &command[index + 1..])? };
+    let Wiring { arguments, variable, advice, folder } = wiring;
     let mut command = command.to_vec();
     command.splice(index + 1..index + 1, arguments.into_iter().map(OsString::from));
+    command.splice(..0, variable.into_iter().flat_map(|variable| ["env".into(), variable.into()]));
     Ok(Gated { command, advice, plugin: folder })
+}
+
+fn is_gated_already(client: &'static Registration) -> bool {
+    let workspace = std::env::current_dir().ok().map(|folder| crate::workspace::root(&folder));
+    let targets = client.hooks.iter().flat_map(|hooks| [None, workspace.as_deref()].map(|top| Target::of(hooks, top)));
+    targets.filter_map(|target| target.options()).any(|options| !options.contains("--no-gate"))
 }
 
 #[cfg(test)]

@@ -27,7 +27,7 @@ use crate::clients::Following;
 use crate::judging::Readings;
 use crate::launch::fork_helper;
 use crate::record::store::resident_address;
-use crate::record::{Bytes, Record};
+use crate::record::{Bytes, Header, Method, Record, attachments};
 use crate::time::Time;
 
 /// A hook sends its question at once.
@@ -46,20 +46,17 @@ struct Question {
     marker: Bytes,
 }
 
-/// The caller must be an ancestor of the command, which is how a hook knows the answer for a true one.
+/// A hook knows the answer for a true one by the process that called this.
 pub fn listen(started: Time) -> std::io::Result<UnixListener> {
     UnixListener::bind_addr(&SocketAddr::from_abstract_name(resident_address(started))?)
 }
 
 /// `input` is the client's JSON, and names `transcript`.
 pub fn ask(record: &Path, input: &[u8], transcript: &Path, at: Time) -> Result<Review> {
-    let address = SocketAddr::from_abstract_name(resident_address(Record::header_of(record)?.started))?;
-    let stream = UnixStream::connect_addr(&address)?;
-    // Once the resident is gone anyone may take its address. An ancestor could as well have skipped the hook.
+    let header = Record::header_of(record)?;
+    let stream = UnixStream::connect_addr(&SocketAddr::from_abstract_name(resident_address(header.started))?)?;
     let listener = getsockopt(&stream, PeerCredentials)?.pid();
-    let parent = |&pid: &i32| Some(Process::new(pid).ok()?.stat().ok()?.ppid).filter(|&parent| parent > 0);
-    let mut ancestors = std::iter::successors(Some(nix::unistd::getppid().as_raw()), parent);
-    ensure!(listener > 0 && ancestors.any(|pid| pid == listener), "another process has the resident's address");
+    ensure!(listener > 0 && is_not_the_agents(listener, &header), "another process has the resident's address");
     stream.set_read_timeout(Some(ANSWER_PATIENCE))?;
     stream.set_write_timeout(Some(ANSWER_PATIENCE))?;
     let (channel, transcript, marker) = (Channel::from(stream), crate::input::open(transcript)?, Marker::open()?);
@@ -67,6 +64,15 @@ pub fn ask(record: &Path, input: &[u8], transcript: &Path, at: Time) -> Result<R
     channel.send(&Question { version, input: Bytes(input.to_vec()), at, marker: Bytes(marker.name().to_vec()) })?;
     channel.send_descriptor(transcript.get_ref().as_fd())?;
     Ok(channel.receive()?)
+}
+
+/// Once the resident is gone anyone may take its address. An ancestor could as well have skipped the hook. An attached
+/// recorder is none, but began before its record, as nothing that the agent started since can have.
+fn is_not_the_agents(listener: i32, header: &Header) -> bool {
+    let ticks = || Process::new(listener).and_then(|process| process.stat()).map(|stat| stat.starttime);
+    let began = |ticks| header.clock.after_boot(ticks * (1_000_000_000 / procfs::ticks_per_second()));
+    attachments::ancestors().any(|ancestor| ancestor.pid == listener)
+        || (header.method() == Method::Attached && ticks().is_ok_and(|ticks| began(ticks) <= header.started))
 }
 
 /// Answers hooks until `parent` closes. It does no work before the first.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Input, feedback, is_review};
 use crate::graph::Graph;
-use crate::judging::Readings;
+use crate::judging::{Coverage, Readings};
 use crate::session::Session;
 use crate::time::Time;
 use crate::transcript::{Error, Transcript};
@@ -16,6 +16,8 @@ use crate::transcript::{Error, Transcript};
 pub struct Review {
     pub objections: Option<String>,
     pub notices: Vec<String>,
+    /// How many of the turn's claims match, do not, and can't be checked.
+    pub results: [usize; 3],
     /// The transcript on disk lacked the turn's last words.
     pub is_behind: bool,
 }
@@ -33,7 +35,8 @@ pub struct Ended {
 impl Ended {
     pub fn read(input: &Input, at: Time, open: impl FnOnce(&Path) -> Result<Transcript, Error>) -> Result<Self> {
         let path = input.transcript_path.as_deref().context("the client keeps no transcript")?;
-        let mut transcript = open(path)?;
+        let of_database = input.session_id.as_deref().and_then(|id| Transcript::open_session(path, id));
+        let mut transcript = of_database.unwrap_or_else(|| open(path))?;
         let is_review = is_review(&transcript);
         let is_behind = !is_review && input.complete(&mut transcript, at);
         // The client is still writing, so a last line that is cut short is no loss.
@@ -54,6 +57,10 @@ impl Ended {
         Session::judge_turn(graph, transcript, since, readings, |session| Review {
             objections: feedback::objections(session, since),
             notices: session.judgement.notices.clone(),
+            results: {
+                let Coverage { matches, mismatch, cant_check, .. } = session.judgement.coverage;
+                [matches, mismatch, cant_check]
+            },
             is_behind,
         })
     }

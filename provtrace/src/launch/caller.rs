@@ -74,6 +74,18 @@ impl Caller {
     }
 }
 
+/// This process's environment as it was given, if the binary has capabilities. libc then hides `TMPDIR`,
+/// `LD_LIBRARY_PATH` and their like, which the command must still get.
+pub(super) fn own_before_libc() -> Option<Environment> {
+    // SAFETY: the call takes no pointers.
+    (unsafe { libc::getauxval(libc::AT_SECURE) } != 0).then_some(())?;
+    let stat = Process::myself().ok()?.stat().ok()?;
+    let (start, end) = stat.env_start.zip(stat.env_end).filter(|&(start, end)| 0 < start && start <= end)?;
+    // SAFETY: the kernel put the strings in this range of the stack, and libc drops only pointers to them.
+    let strings = unsafe { std::slice::from_raw_parts(start as *const u8, (end - start) as usize) };
+    Some(strings.split(|&byte| byte == 0).filter_map(assignment).collect())
+}
+
 fn is_sudo(process: &Status) -> bool {
     process.euid == 0 && matches!(process.name.as_str(), "sudo" | "sudo-rs")
 }

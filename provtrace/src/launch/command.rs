@@ -47,19 +47,25 @@ impl Launch<'_> {
     ///
     /// From then on the two speak only by closing pipes, which leaves nothing in the record.
     pub fn prepare(&self, enrol: impl FnOnce()) -> Result<Waiting> {
+        self.prepare_with(|| {
+            enrol();
+            Ok(())
+        })
+    }
+
+    pub(crate) fn prepare_with(&self, enrol: impl FnOnce() -> Result<()>) -> Result<Waiting> {
         let argv = self.argv.iter().map(|word| CString::new(word.as_bytes())).collect::<Result<Vec<_>, _>>()?;
         let ((mut trouble, mut ready), (gate_out, gate), (failure, failed)) = (io::pipe()?, io::pipe()?, io::pipe()?);
         let gate_number = gate.as_raw_fd();
         let pid = fork_blocked(move || {
             let_go_of(&[gate_number]);
-            let handover = match self.become_user() {
+            let handover = match self.become_user().and_then(|handover| enrol().map(|()| handover)) {
                 Ok(handover) => handover,
                 Err(error) => {
                     let _ = write!(ready, "{error:#}");
                     return 1;
                 }
             };
-            enrol();
             drop(ready);
             while poll(&mut [PollFd::new(gate_out.as_fd(), PollFlags::POLLIN)], PollTimeout::NONE).is_err() {}
             let mut failed = match &handover {
@@ -98,6 +104,10 @@ fn cause_as_in_a_shell(cause: Errno, program: &OsStr) -> Errno {
 }
 
 impl Waiting {
+    pub(crate) fn pid(&self) -> Pid {
+        self.pid
+    }
+
     /// The descriptor that a process forked meanwhile must close, or the child would wait for that one too.
     pub(super) fn gate(&self) -> Option<i32> {
         self.gate.as_ref().map(AsRawFd::as_raw_fd)

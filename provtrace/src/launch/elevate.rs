@@ -25,7 +25,19 @@ use super::{Inherited, Relay};
 use crate::channel::Channel;
 use crate::time::Time;
 
-const WITHOUT_SUDO: &str = "run provtrace as root, or grant it CAP_BPF and CAP_PERFMON";
+const WITHOUT_SUDO: &str = "run provtrace as root, or grant it CAP_BPF and CAP_PERFMON\n\
+    `provtrace run --backend ptrace` needs no privilege";
+
+/// Whether sudo would run this program as root at once, whatever password it may remember.
+pub(crate) fn sudo_needs_no_password() -> bool {
+    let ask = |myself| {
+        let mut sudo = Command::new("sudo");
+        sudo.args(["-n", "-k", "--"]).arg(myself).args(["run", "--help"]);
+        sudo.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status()
+    };
+    Relay::expect_children();
+    std::env::current_exe().and_then(ask).is_ok_and(|status| status.success())
+}
 
 /// Replaces this process with `sudo provtrace ARGUMENTS`, where `arguments` is given the name of the handover.
 pub fn through_sudo(arguments: impl FnOnce(&str) -> Vec<OsString>) -> Result<Infallible> {

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Context, Result};
 use nix::sys::signal::{SigSet, SigmaskHow};
-use nix::unistd::{ForkResult, Pid, fork};
+use nix::unistd::{ForkResult, Pid, fork, setpgid};
 
 /// The exit code of a child that panicked, as for any Rust program.
 const PANICKED: u8 = 101;
@@ -37,6 +37,13 @@ pub fn fork_helper(name: &CStr, unwanted: &[RawFd], work: impl FnOnce() -> u8) -
         let_go_of(unwanted);
         work()
     })
+}
+
+/// Starts a helper outside the job's process group, where nothing meant for the job reaches it.
+pub(crate) fn fork_apart(name: &CStr, unwanted: &[RawFd], work: impl FnOnce() -> u8) -> Result<Pid> {
+    let helper = fork_helper(name, unwanted, work)?;
+    let _ = setpgid(helper, helper);
+    Ok(helper)
 }
 
 /// Closes descriptors that will never be used again, so that the other end of a pipe sees the command close it.

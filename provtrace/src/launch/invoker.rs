@@ -1,7 +1,7 @@
 //! The person on whose behalf provtrace runs.
 
 use std::env;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use nix::unistd::{self, Gid, Uid};
 use procfs::process::{MountInfo, Process};
 
 use super::account::Account;
-use super::caller::{Caller, Environment};
+use super::caller::{Caller, Environment, own_before_libc};
 use super::elevator::Elevator;
 use super::privilege::{Need, Privilege, keep_only};
 
@@ -47,7 +47,7 @@ impl Invoker {
         let (uid, gid) = (Uid::current(), Gid::current());
         let named = if uid.is_root() { Elevator::named() } else { Vec::new() };
         let Some(&first) = named.first() else {
-            return Ok(Self { uid, gid, groups: None, environment: None, umask: None, folder: None });
+            return Ok(Self { uid, gid, groups: None, environment: own_before_libc(), umask: None, folder: None });
         };
         // A variable only says that root is not wanted. Where the kernel knows the user, it must agree.
         let caller = Caller::above();
@@ -166,6 +166,14 @@ impl Invoker {
 
     fn refusal(&self) -> String {
         format!("cannot become user {}", self.uid)
+    }
+}
+
+/// A variable as the user has it, which under sudo this process may not yet.
+pub(crate) fn user_variable(name: &str) -> Option<OsString> {
+    match Invoker::find().ok().and_then(|invoker| invoker.environment.as_ref()) {
+        Some(environment) => environment.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone()),
+        None => env::var_os(name),
     }
 }
 

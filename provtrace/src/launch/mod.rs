@@ -14,9 +14,12 @@ mod privilege;
 mod relay;
 
 pub use command::{Launch, NotExecuted, Waiting};
+pub(crate) use elevate::sudo_needs_no_password;
 pub use elevate::through_sudo;
+pub(crate) use helper::fork_apart;
 pub use helper::{fork_helper, let_go_of};
 pub use inherited::Inherited;
 pub use invoker::Invoker;
+pub(crate) use invoker::user_variable;
 pub use privilege::{Need, Privilege};
 pub use relay::{Relay, leave_as};

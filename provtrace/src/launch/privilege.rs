@@ -22,7 +22,7 @@ impl Privilege {
     /// What the process was started with, whatever it has given up since.
     pub fn held() -> Self {
         static AT_START: LazyLock<Privilege> = LazyLock::new(|| {
-            let held = Sets::get().map_or(0, |sets| sets.effective);
+            let held = Sets::get().map_or(0, |sets| sets.permitted);
             if Uid::effective().is_root() {
                 Privilege::Root
             } else if held & SYS_ADMIN != 0 || held & (PERFMON | BPF) == PERFMON | BPF {

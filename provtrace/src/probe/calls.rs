@@ -1,41 +1,42 @@
-//! What each system call means to the probes, on x86-64 (with its 32-bit calls) and arm64.
+//! What each system call means to both recorders, on x86-64 (with its 32-bit calls) and arm64.
 
-use provtrace_common::calls::flag::{AT_REMOVEDIR, AT_SYMLINK_NOFOLLOW, O_TRUNC};
+use provtrace_common::calls::flag::{AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, O_TRUNC, RENAME_EXCHANGE};
 use provtrace_common::calls::kind::*;
 use provtrace_common::calls::{COMPAT, Call, IMPLIED_SHIFT, NATIVE, NO_SLOT, ROWS, Slot, Table};
 
 use super::btf::Btf;
+use crate::record::{Action, Bytes, Operand};
 
 /// `rseq_slice_yield`. A later call that succeeds is a gap, since nobody has checked what it does.
-const LAST_KNOWN: usize = 471;
+pub const LAST_KNOWN: usize = 471;
 const IO_URING_SETUP: usize = 425;
 /// No number on this architecture.
-const NO: u16 = u16::MAX;
+pub const NO: u16 = u16::MAX;
 /// No such argument.
-const X: u8 = NO_SLOT;
+pub const X: u8 = NO_SLOT;
 
-struct Row {
+pub struct Row {
     #[cfg_attr(not(test), expect(dead_code, reason = "a test holds the numbers against the kernel's headers by it"))]
     name: &'static str,
     /// On x86-64, arm64 and i386.
-    numbers: [u16; 3],
-    kind: u8,
+    pub numbers: [u16; 3],
+    pub kind: u8,
     /// Which argument is the `fd`, `path`, `fd2`, `path2`, `flags` and `size` of a `Call`.
-    arguments: [u8; 6],
-    implied: u32,
+    pub arguments: [u8; 6],
+    pub implied: u32,
 }
 
-const fn row(name: &'static str, numbers: [u16; 3], kind: u8, arguments: [u8; 6], implied: u32) -> Row {
+pub const fn row(name: &'static str, numbers: [u16; 3], kind: u8, arguments: [u8; 6], implied: u32) -> Row {
     Row { name, numbers, kind, arguments, implied }
 }
 
-const ON_FD: [u8; 6] = [0, X, X, X, X, X];
+pub const ON_FD: [u8; 6] = [0, X, X, X, X, X];
 const ON_PATH: [u8; 6] = [X, 0, X, X, X, X];
 const AT_PATH: [u8; 6] = [0, 1, X, X, X, X];
-const NOTHING: [u8; 6] = [X; 6];
+pub const NOTHING: [u8; 6] = [X; 6];
 
 #[rustfmt::skip]
-const CALLS: &[Row] = &[
+pub const CALLS: &[Row] = &[
     row("read",              [  0,  63,   3], READ,          ON_FD,              0),
     row("pread64",           [ 17,  67, 180], READ,          ON_FD,              0),
     row("readv",             [ 19,  65, 145], READ,          ON_FD,              0),
@@ -65,11 +66,11 @@ const CALLS: &[Row] = &[
     row("truncate",          [ 76,  45,  92], TRUNCATE_PATH, [X, 0, X, X, X, 1], 0),
     row("truncate64",        [ NO,  NO, 193], TRUNCATE_PATH, [X, 0, X, X, 2, 1], 0),
     row("fallocate",         [285,  47, 324], ALLOCATE,      [0, X, X, X, 1, X], 0),
-    row("open",              [  2,  NO,   5], OPEN,          [X, X, X, X, 1, X], 0),
-    row("creat",             [ 85,  NO,   8], OPEN,          NOTHING,            O_TRUNC),
-    row("openat",            [257,  56, 295], OPEN,          [X, X, X, X, 2, X], 0),
+    row("open",              [  2,  NO,   5], OPEN,          [X, 0, X, X, 1, X], 0),
+    row("creat",             [ 85,  NO,   8], OPEN,          ON_PATH,            O_TRUNC),
+    row("openat",            [257,  56, 295], OPEN,          [0, 1, X, X, 2, X], 0),
     row("open_by_handle_at", [304, 265, 342], OPEN,          [X, X, X, X, 2, X], 0),
-    row("openat2",           [437, 437, 437], OPEN_HOW,      [X, X, X, 2, X, X], 0),
+    row("openat2",           [437, 437, 437], OPEN_HOW,      [0, 1, X, 2, X, X], 0),
     row("readdir",           [ NO,  NO,  89], LIST,          ON_FD,              0),
     row("getdents",          [ 78,  NO, 141], LIST,          ON_FD,              0),
     row("getdents64",        [217,  61, 220], LIST,          ON_FD,              0),
@@ -79,7 +80,7 @@ const CALLS: &[Row] = &[
     row("pkey_mprotect",     [329, 288, 380], PROTECT,       [X, 0, X, X, 2, 1], 0),
     row("mremap",            [ 25, 216, 163], REMAP,         [X, 0, X, X, X, 2], 0),
     row("munmap",            [ 11, 215,  91], UNMAP,         [X, 0, X, X, X, 1], 0),
-    row("connect",           [ 42, 203, 362], CONNECT,       ON_FD,              0),
+    row("connect",           [ 42, 203, 362], CONNECT,       [0, 1, X, X, X, 2], 0),
     row("accept",            [ 43, 202,  NO], ACCEPT,        NOTHING,            0),
     row("accept4",           [288, 242, 364], ACCEPT,        NOTHING,            0),
     row("socketpair",        [ 53, 199, 360], SOCKET_PAIR,   [X, 3, X, X, X, X], 0),
@@ -159,6 +160,22 @@ pub fn call(kind: u8, [fd, path, fd2, path2, flags, size]: [Slot; 6], implied: u
 
 pub fn without_arguments(kind: u8) -> Call {
     call(kind, NOTHING, 0)
+}
+
+/// The event of a call that takes paths. `to` is its second path, and `target` the text of a symbolic link.
+pub fn by_path(kind: u8, flags: u32, at: Box<Operand>, to: Option<Box<Operand>>, target: Vec<u8>) -> Option<Action> {
+    let has = |flag: u32| flags & flag != 0;
+    Some(match kind {
+        RENAME => Action::Rename { from: at, to: to?, exchange: has(RENAME_EXCHANGE) },
+        LINK => Action::Link { from: at, to: to?, follow: has(AT_SYMLINK_FOLLOW) },
+        SYMLINK => Action::Symlink { at, target: Bytes(target) },
+        UNLINK => Action::Unlink { at, folder: has(AT_REMOVEDIR) },
+        MAKE_FOLDER => Action::Make { at, folder: true },
+        MAKE_NODE | BIND => Action::Make { at, folder: false },
+        TRUNCATE_PATH => Action::TruncatePath { at, emptied: flags != 0 },
+        METADATA_PATH => Action::MetadataPath { at, follow: !has(AT_SYMLINK_NOFOLLOW) },
+        _ => return None,
+    })
 }
 
 pub fn slot(offset: u32) -> Option<Slot> {

@@ -4,17 +4,14 @@ use std::net::{IpAddr, SocketAddr};
 
 use bytemuck::Pod;
 use foldhash::HashMap;
-use provtrace_common::calls::{flag, kind};
+use provtrace_common::calls::kind;
 use provtrace_common::wire::{self, Head, Numbers, mark, message, object, part};
 
 use crate::record::{
     Action, Bytes, Event, FileKey, FileKind, NameId, Object, Opening, Operand, Place, Privileged, Program, Region,
-    Status, mask_arguments,
+    Status,
 };
 use crate::time::{Clock, Time};
-
-/// The only variables that a record keeps. Each ties a process to an agent's session or tool call.
-const KEPT_VARIABLES: [&[u8]; 3] = [b"CLAUDE_CODE_SESSION_ID=", b"CODEX_THREAD_ID=", b"CODEX_TOOL_CALL_ID="];
 
 pub enum Decoded {
     Event(Event),
@@ -199,16 +196,11 @@ impl Decoder {
 
     fn program(&mut self, exec: wire::Exec, is_script: bool, argv_cut: bool) -> Option<Program> {
         let [script, _, arguments, environment, ..] = self.pieces.remove(&exec.tag)?;
-        let mut argv: Vec<Bytes> = strings(&arguments.text).map(|word| Bytes(word.to_vec())).collect();
-        mask_arguments(&mut argv);
-        let kept = strings(&environment.text).filter(|it| KEPT_VARIABLES.iter().any(|name| it.starts_with(name)));
+        let script = if is_script { Some(*operand(script)?) } else { None };
         Some(Program {
-            exe: key(exec.exe),
-            cwd: NameId(exec.cwd),
-            argv,
             argv_cut,
-            script: if is_script { Some(*operand(script)?) } else { None },
-            environment: kept.map(|variable| Bytes(variable.to_vec())).collect(),
+            script,
+            ..Program::of(key(exec.exe), NameId(exec.cwd), &arguments.text, &environment.text)
         })
     }
 
@@ -218,23 +210,9 @@ impl Decoder {
             first.start_as_in(&early_first);
             second.start_as_in(&early_second);
         }
-        let (at, has) = (operand(first)?, |flag: u32| flags as u32 & flag != 0);
-        Some(match kind as u8 {
-            kind::RENAME => Action::Rename { from: at, to: operand(second)?, exchange: has(flag::RENAME_EXCHANGE) },
-            kind::LINK => Action::Link { from: at, to: operand(second)?, follow: has(flag::AT_SYMLINK_FOLLOW) },
-            kind::SYMLINK => Action::Symlink { at, target: Bytes(second.text) },
-            kind::UNLINK => Action::Unlink { at, folder: has(flag::AT_REMOVEDIR) },
-            kind::MAKE_FOLDER => Action::Make { at, folder: true },
-            kind::MAKE_NODE | kind::BIND => Action::Make { at, folder: false },
-            kind::TRUNCATE_PATH => Action::TruncatePath { at, emptied: flags != 0 },
-            kind::METADATA_PATH => Action::MetadataPath { at, follow: !has(flag::AT_SYMLINK_NOFOLLOW) },
-            _ => return None,
-        })
+        let target = if kind as u8 == kind::SYMLINK { std::mem::take(&mut second.text) } else { Vec::new() };
+        super::calls::by_path(kind as u8, flags as u32, operand(first)?, operand(second), target)
     }
-}
-
-fn strings(block: &[u8]) -> impl Iterator<Item = &[u8]> {
-    block.split_inclusive(|&byte| byte == 0).map(|string| string.strip_suffix(b"\0").unwrap_or(string))
 }
 
 fn operand(Piece { text, anchor, .. }: Piece) -> Option<Box<Operand>> {
@@ -273,6 +251,6 @@ fn socket_address(ends: wire::Connect, bytes: &[u8]) -> Option<String> {
         (libc::AF_INET, _) => Some(with_port((*bytes.first_chunk::<4>()?).into())),
         (libc::AF_INET6, _) => Some(with_port((*bytes.first_chunk::<16>()?).into())),
         (_, [0, name @ ..]) => Some(format!("@{}", String::from_utf8_lossy(name).trim_end_matches('\0'))),
-        _ => Some(String::from_utf8_lossy(strings(bytes).next()?).into_owned()),
+        _ => Some(String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next()?).into_owned()),
     }
 }

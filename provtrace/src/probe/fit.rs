@@ -2,7 +2,7 @@
 
 use provtrace_common::calls::Table;
 use provtrace_common::layout::{ABSENT, Field, Layout};
-use provtrace_common::{Settings, TRACEPOINTS};
+use provtrace_common::{Ancestry, Settings, TRACEPOINTS};
 
 use super::btf::Btf;
 use super::{Error, calls, kernel_release, uring};
@@ -10,8 +10,18 @@ use super::{Error, calls, kernel_release, uring};
 /// An event is lost only while each of them lies preempted on the same core.
 const COPIES: u32 = 3;
 
+/// Whom the probes are to follow.
+#[derive(Clone, Copy)]
+pub struct Enrolment {
+    pub ticket: u64,
+    pub salt: u64,
+    /// See `Ancestry::pid`.
+    pub ancestor: u32,
+}
+
 pub struct Fit {
     pub settings: Settings,
+    pub ancestor: Ancestry,
     pub layout: Layout,
     pub table: Box<Table>,
     pub points: Vec<Point>,
@@ -27,7 +37,7 @@ pub struct Point {
 }
 
 impl Fit {
-    pub fn of(types: &[u8], ticket: u64, salt: u64) -> Result<Self, Error> {
+    pub fn of(types: &[u8], Enrolment { ticket, salt, ancestor }: Enrolment) -> Result<Self, Error> {
         let btf = Btf::parse(types).ok_or_else(|| Error::UnknownKernel("BTF of a known form".to_owned()))?;
         let ring_submit = uring::submit_tracepoint(&btf);
         let mut table = calls::table(&btf, ring_submit.is_some()).map_err(Error::UnknownKernel)?;
@@ -53,7 +63,7 @@ impl Fit {
             points.extend(of_rings.map(|(program, tracepoint)| Point { program, tracepoint, copies: 1 }));
         }
         let cast = btf.function_id("bpf_rdonly_cast").zip(btf.struct_id("timespec64"));
-        Ok(Self { settings, layout: layout(&btf)?, table, points, cast })
+        Ok(Self { settings, ancestor: ancestry(&btf, ancestor)?, layout: layout(&btf)?, table, points, cast })
     }
 }
 
@@ -62,6 +72,17 @@ impl Fit {
 fn skips_preempted_programs(btf: &Btf) -> bool {
     let major = kernel_release().split('.').next().and_then(|major| major.parse::<u32>().ok());
     major >= Some(7) && btf.offset("bpf_run_ctx.prog").is_none()
+}
+
+fn ancestry(btf: &Btf, pid: u32) -> Result<Ancestry, Error> {
+    let mut ancestry: Ancestry = bytemuck::Zeroable::zeroed();
+    let offset = |path: &str| btf.offset(path).ok_or_else(|| Error::UnknownKernel(path.to_owned()));
+    if pid != 0 {
+        ancestry.pid = pid;
+        (ancestry.parent, ancestry.leader) = (offset("task_struct.real_parent")?, offset("task_struct.group_leader")?);
+        (ancestry.saved_user, ancestry.saved_group) = (offset("cred.suid")?, offset("cred.sgid")?);
+    }
+    Ok(ancestry)
 }
 
 fn layout(btf: &Btf) -> Result<Layout, Error> {

@@ -9,7 +9,7 @@ use anyhow::Context;
 use aya::maps::{Map, MapData};
 use provtrace_common::PIDS;
 
-use super::fit::{Fit, Point};
+use super::fit::{Enrolment, Fit, Point};
 use super::object::{Blanks, DIRECT, Linked, Object, PORTABLE};
 use super::{BTF_PATH, Options, commands, kernel_release, kernel_types};
 
@@ -69,21 +69,21 @@ struct Program {
     fd: OwnedFd,
 }
 
-/// Loads and attaches every program. The probes trace nobody until a process presents `ticket`.
-pub(super) fn load(options: &Options, ticket: u64, salt: u64) -> Result<Attached, Error> {
+/// Loads and attaches every program. The probes trace nobody until a process presents the ticket.
+pub(super) fn load(options: &Options, enrolment: Enrolment) -> Result<Attached, Error> {
     let hurried = || {
         // SAFETY: the call takes no pointers. It concerns this thread and those that it starts, not the command.
         unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, LOADING_NICENESS) };
-        attached(options, ticket, salt)
+        attached(options, enrolment)
     };
     thread::scope(|scope| match thread::Builder::new().spawn_scoped(scope, hurried) {
         Ok(thread) => thread.join().expect("loading does not panic"),
-        Err(_) => attached(options, ticket, salt),
+        Err(_) => attached(options, enrolment),
     })
 }
 
-fn attached(options: &Options, ticket: u64, salt: u64) -> Result<Attached, Error> {
-    let fit = kernel_types::with_bytes(|types| Fit::of(types, ticket, salt)).map_err(Error::NoBtf)??;
+fn attached(options: &Options, enrolment: Enrolment) -> Result<Attached, Error> {
+    let fit = kernel_types::with_bytes(|types| Fit::of(types, enrolment)).map_err(Error::NoBtf)??;
     let (linked, mut programs) = match fit.cast.map(|_| verified(&DIRECT, &fit, options)) {
         None | Some(Err(Error::Refused(_))) => verified(&PORTABLE, &fit, options)?,
         Some(loaded) => loaded?,
@@ -105,7 +105,11 @@ fn attached(options: &Options, ticket: u64, salt: u64) -> Result<Attached, Error
 /// The verifier takes most of the time before a command starts, so threads share the programs, longest first.
 fn verified(object: &Object, fit: &Fit, options: &Options) -> Result<(Linked, Vec<Program>), Error> {
     log::debug!("loading the {} probes", object.name);
-    let constants = [("SETTINGS", bytemuck::bytes_of(&fit.settings)), ("CALLS", bytemuck::cast_slice(&fit.table[..]))];
+    let constants = [
+        ("SETTINGS", bytemuck::bytes_of(&fit.settings)),
+        ("ANCESTOR", bytemuck::bytes_of(&fit.ancestor)),
+        ("CALLS", bytemuck::cast_slice(&fit.table[..])),
+    ];
     let last_runs = if fit.points.iter().any(|point| point.copies > 1) { PIDS / 8 } else { 1 };
     let sizes = [("EVENTS", options.ring_bytes), ("TREE", options.most_processes), ("LAST_RUNS", last_runs)];
     let linked = object.link(&constants, &sizes).map_err(Error::refusal)?;

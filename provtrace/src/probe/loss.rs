@@ -33,7 +33,7 @@ impl Losses {
     }
 }
 
-fn describe(cause: u64, number: u64) -> (&'static str, String) {
+pub fn describe(cause: u64, number: u64) -> (&'static str, String) {
     let plain = |kind, detail: &str| (kind, detail.to_owned());
     match cause {
         loss::RING_FULL => plain("ring_full", "events came faster than they could be stored"),

@@ -1,13 +1,14 @@
 //! Loads the probes and drains the ring. The only privileged part.
 
+mod ancestor;
 pub mod btf;
-mod calls;
+pub(crate) mod calls;
 mod commands;
 mod decode;
 mod fit;
 mod kernel_types;
 mod load;
-mod loss;
+pub(crate) mod loss;
 mod object;
 mod skips;
 mod uring;
@@ -20,12 +21,14 @@ use std::time::Duration;
 use aya::maps::{Array, HashMap, MapData, RingBuf};
 use provtrace_common::{Member, State, wire};
 
+pub(crate) use self::ancestor::Ancestor;
 use self::decode::{Decoded, Decoder};
+use self::fit::Enrolment;
 use self::load::Attached;
 pub use self::load::Error;
 use self::loss::Losses;
 use self::skips::Skips;
-use crate::record::{Note, Writer};
+use crate::record::{Note, Status, Writer};
 use crate::time::{Clock, Time};
 
 pub const BTF_PATH: &str = "/sys/kernel/btf/vmlinux";
@@ -81,6 +84,7 @@ pub struct Probe {
     dropped: Counter,
     skips: Skips,
     skips_read_at: Time,
+    ancestor: Option<Ancestor>,
 }
 
 /// A kernel counter, as it last stood.
@@ -100,9 +104,33 @@ impl Counter {
 
 impl Probe {
     pub fn load(clock: Clock, options: Options) -> Result<Self, Error> {
+        Self::load_for(None, clock, options)
+    }
+
+    /// Follows an ancestor of this process from now on, and whatever that starts.
+    pub(crate) fn attach(clock: Clock, ancestor: Ancestor) -> anyhow::Result<Self> {
+        let pid = ancestor.pid;
+        let probe = Self::load_for(Some(ancestor), clock, Options::default())?;
+        probe.ticket.enrol();
+        anyhow::ensure!(probe.has_enrolled(), "process {pid} is not an ancestor of this one with the same rights");
+        Ok(probe)
+    }
+
+    pub(crate) fn ancestor_status(&self) -> Option<Status> {
+        self.ancestor.as_ref()?.status
+    }
+
+    fn load_for(ancestor: Option<Ancestor>, clock: Clock, options: Options) -> Result<Self, Error> {
         let random = RandomState::new();
         let ticket = Ticket(random.hash_one("ticket") | 1 << 31);
-        let mut attached = load::load(&options, ticket.0, random.hash_one("salt"))?;
+        let mut attached = load::load(
+            &options,
+            Enrolment {
+                ticket: ticket.0,
+                salt: random.hash_one("salt"),
+                ancestor: ancestor.as_ref().map_or(0, |it| it.pid),
+            },
+        )?;
         let [firsts, lasts] = std::mem::take(&mut attached.outer_copies);
         Ok(Self {
             ring: attached.take_map("EVENTS")?,
@@ -111,6 +139,7 @@ impl Probe {
             skips: Skips::new(firsts, lasts, attached.take_map("RESCUED")?),
             skips_read_at: clock.now(),
             _attached: attached,
+            ancestor,
             is_verbose: options.verbose,
             ticket,
             clock,
@@ -142,7 +171,12 @@ impl Probe {
         {
             taken += 1;
             match self.decoder.decode(&message) {
-                Decoded::Event(event) => writer.event(&event),
+                Decoded::Event(event) => {
+                    writer.event(&event);
+                    if let Some(ancestor) = &mut self.ancestor {
+                        ancestor.follow(&event, self.clock, writer);
+                    }
+                }
                 Decoded::Nothing => {}
                 Decoded::Loss { at, process, cause, number } => {
                     if self.is_verbose {

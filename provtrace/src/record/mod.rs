@@ -3,12 +3,16 @@
 //! `docs/record-format.md` describes the bytes.
 
 mod allowance;
+pub(crate) mod attachments;
 mod event;
 mod frame;
 mod lock;
 mod mask;
+mod method;
 mod note;
 mod privileged;
+mod program;
+pub(crate) mod pruning;
 mod reader;
 mod spare;
 pub mod store;
@@ -20,6 +24,7 @@ pub use frame::{FORMAT_VERSION, decode, encode};
 pub use lock::{is_live, mark_live};
 pub(crate) use mask::{MASK, holds_known_form, secrets_in_prose};
 pub use mask::{mask_arguments, mask_secrets};
+pub(crate) use method::Method;
 pub use note::*;
 pub(crate) use privileged::Privileged;
 pub use reader::{Damage, Error, Problem, Record};

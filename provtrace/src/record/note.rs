@@ -140,6 +140,19 @@ pub struct Gap {
     pub to: Time,
 }
 
+impl Gap {
+    /// Gaps of one cause become one, which spans them all.
+    pub(crate) fn merge_into(self, gaps: &mut Vec<Self>) {
+        match gaps.iter_mut().find(|it| it.kind == self.kind && it.detail == self.detail) {
+            Some(it) => {
+                it.count = it.count.saturating_add(self.count);
+                (it.from, it.to) = (it.from.min(self.from), it.to.max(self.to));
+            }
+            None => gaps.push(self),
+        }
+    }
+}
+
 /// What `lstat` said of a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stat {

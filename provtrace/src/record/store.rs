@@ -17,16 +17,22 @@ use super::{Header, Record};
 /// Names the live record to the command and its descendants.
 pub const LIVE_RECORD: &str = "PROVTRACE_RECORD";
 const EXTENSION: &str = "provtrace";
+const UNRECORDED: &str = "unrecorded";
 
 /// The abstract socket on which the run that began then answers its hooks.
 pub(crate) fn resident_address(started: crate::time::Time) -> String {
     format!("provtrace/{}", started.0)
 }
 
+/// The record that this process is in. A client with several has one for the workspace of `folder`.
+pub(crate) fn live(folder: &Path) -> Option<PathBuf> {
+    let named = env::var_os(LIVE_RECORD).filter(|path| !path.is_empty()).map(PathBuf::from);
+    named.or_else(|| Some(super::attachments::around(folder).into_iter().next()?.0))
+}
+
 /// The record that a command means: the one named, else the live one, else the newest made in `workspace`.
 pub fn locate(explicit: Option<&Path>, workspace: &Path) -> Result<PathBuf> {
-    let live = || env::var_os(LIVE_RECORD).filter(|path| !path.is_empty()).map(PathBuf::from);
-    if let Some(path) = explicit.map(Path::to_owned).or_else(live) {
+    if let Some(path) = explicit.map(Path::to_owned).or_else(|| live(workspace)) {
         return Ok(path);
     }
     let store = Store::of_user()?;
@@ -88,6 +94,23 @@ impl Store {
             (!is_replaced).then_some(Kept { path, header })
         };
         Ok(entries.into_iter().filter_map(read).collect())
+    }
+
+    /// A private folder for something other than records, which exists from then on.
+    pub(crate) fn part(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.folder.join(name);
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+        made.with_context(|| format!("cannot make {}", folder.display())).map(|()| folder)
+    }
+
+    /// Keeps the path of a workspace's latest session that a hook checked with no record.
+    pub(crate) fn note_unrecorded(&self, workspace: &Path, transcript: &Path) -> Result<()> {
+        Ok(fs::write(self.part(UNRECORDED)?.join(workspace_mark(workspace)), transcript.as_os_str().as_bytes())?)
+    }
+
+    pub(crate) fn unrecorded(&self, workspace: &Path) -> Option<PathBuf> {
+        let path = fs::read(self.folder.join(UNRECORDED).join(workspace_mark(workspace))).ok()?;
+        Some(super::Bytes(path).as_path().to_owned()).filter(|path| path.is_file())
     }
 
     /// The path for a new entry, in a folder that exists.
@@ -155,5 +178,9 @@ fn stamp(header: &Header) -> String {
 }
 
 fn ending_for(workspace: &Path) -> String {
-    format!("-{}.{EXTENSION}", hex::encode(&Sha256::digest(workspace.as_os_str().as_bytes())[..6]))
+    format!("-{}.{EXTENSION}", workspace_mark(workspace))
+}
+
+pub(super) fn workspace_mark(workspace: &Path) -> String {
+    hex::encode(&Sha256::digest(workspace.as_os_str().as_bytes())[..6])
 }

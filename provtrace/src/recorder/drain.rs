@@ -10,9 +10,10 @@ use tokio::io::unix::AsyncFd;
 use tokio::time::{sleep, sleep_until};
 
 use super::messages::{Ended, Order, Report};
+use super::source::Source;
 use crate::channel::Channel;
-use crate::probe::{DRAIN_LIMIT, Probe};
-use crate::record::{Gap, Note, Writer};
+use crate::probe::DRAIN_LIMIT;
+use crate::record::{Gap, Note, Status, Writer};
 use crate::time::{Clock, StepWatch, Time};
 
 /// Events gather for this long between passes, so that the kernel seldom has to wake anyone.
@@ -28,7 +29,7 @@ const MEASURER_PATIENCE: Duration = Duration::from_secs(60);
 const NICENESS: i32 = -10;
 
 /// Returns the process's exit code: zero, or the `errno` that ended the recording.
-pub fn run(probe: &mut Probe, mut writer: Writer, clock: Clock, measurer: Channel, parent: Channel) -> u8 {
+pub fn run(source: &mut Source, mut writer: Writer, clock: Clock, measurer: Channel, parent: Channel) -> u8 {
     // SAFETY: the call takes no pointers. Without CAP_SYS_NICE it fails, and the usual priority has to do.
     unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, NICENESS) };
     let work = async {
@@ -38,7 +39,7 @@ pub fn run(probe: &mut Probe, mut writer: Writer, clock: Clock, measurer: Channe
         }
         let wall = StepWatch::new(clock, writer.started());
         let (measurer, parent) = (Some(Peer::new(measurer)?), Peer::new(parent)?);
-        Drain { probe, writer, clock, measurer, wall, last_pass: clock.now() }.serve(parent).await
+        Drain { source, writer, clock, measurer, wall, last_pass: clock.now() }.serve(parent).await
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime
@@ -47,7 +48,7 @@ pub fn run(probe: &mut Probe, mut writer: Writer, clock: Clock, measurer: Channe
 }
 
 struct Drain<'a> {
-    probe: &'a mut Probe,
+    source: &'a mut Source,
     writer: Writer,
     clock: Clock,
     /// `None` once it is lost.
@@ -59,7 +60,7 @@ struct Drain<'a> {
 impl Drain<'_> {
     async fn serve(mut self, mut parent: Peer) -> io::Result<()> {
         match self.follow(&mut parent).await? {
-            Some(Ended::Ran { at, status }) => self.close(Note::End { at, status }).await,
+            Some(Ended::Ran { at, status }) => self.close(at, status).await,
             Some(Ended::NeverRan) => {
                 self.order(&Order::Discard);
                 Ok(())
@@ -81,7 +82,7 @@ impl Drain<'_> {
                     continue;
                 }
                 () = sleep_until(next_pass.into()) => {}
-                woken = readable(self.probe), if is_idle => woken?,
+                woken = readable(self.source), if is_idle => woken?,
             }
             let pass = self.pass()?;
             if pass.events > 0 {
@@ -92,9 +93,9 @@ impl Drain<'_> {
         }
     }
 
-    async fn close(&mut self, end: Note) -> io::Result<()> {
+    async fn close(&mut self, at: Time, status: Option<Status>) -> io::Result<()> {
         let began = Instant::now();
-        while (!self.pass()?.emptied || self.probe.living() > 0) && began.elapsed() < SURVIVOR_GRACE {
+        while (!self.pass()?.emptied || self.source.living() > 0) && began.elapsed() < SURVIVOR_GRACE {
             sleep(Duration::from_millis(1)).await;
         }
         self.pass()?;
@@ -111,12 +112,14 @@ impl Drain<'_> {
                 self.lose_measurer();
             }
         }
-        let has_survivors = self.probe.living() > 0;
+        let has_survivors = self.source.living() > 0;
         if !self.empty_ring().emptied {
             self.note_gap("lost_events", "processes that outlived the command were still busy when the record closed");
         }
         self.note_clock_step();
-        self.writer.note(&end);
+        // If the command's exit was lost, a gap says so.
+        let status = status.or(self.source.command_status()).unwrap_or(Status::Killed(0));
+        self.writer.note(&Note::End { at, status });
         self.writer.flush()?;
         self.order(&Order::Closed { head: self.writer.head(), has_survivors });
         Ok(())
@@ -138,7 +141,7 @@ impl Drain<'_> {
     fn empty_ring(&mut self) -> Pass {
         let (began, mut events) = (Instant::now(), 0);
         loop {
-            let more = self.probe.drain(&mut self.writer);
+            let more = self.source.drain(&mut self.writer);
             events += more;
             // Chasing each new event would keep a core busy, and make the probes wake it for every one.
             let emptied = more < DRAIN_LIMIT;
@@ -223,8 +226,8 @@ async fn reports_of(measurer: &mut Option<Peer>) -> io::Result<Vec<Report>> {
 }
 
 /// The ring is registered only while it is waited for, so that in a busy spell its events wake nobody.
-async fn readable(probe: &Probe) -> io::Result<()> {
+async fn readable(source: &Source) -> io::Result<()> {
     // SAFETY: the borrow keeps the descriptor open.
-    let ring = unsafe { AsyncFd::register_with_interest(probe.as_raw_fd(), Interest::READABLE) }?;
+    let ring = unsafe { AsyncFd::register_with_interest(source.as_raw_fd(), Interest::READABLE) }?;
     ring.readable().await.map(drop)
 }

@@ -10,7 +10,7 @@ use std::thread;
 use anyhow::{Context, Result, bail};
 
 use super::messages::{Opened, Order, Report};
-use super::{Closed, Plan};
+use super::plan::{Closed, Plan};
 use crate::channel::Channel;
 use crate::launch::Invoker;
 use crate::policy::Policy;
@@ -97,10 +97,10 @@ impl Measurer {
         );
         let watch = Watch::new(&header);
 
-        let Order::Open = channel.receive()? else { bail!("the recorder spoke out of turn") };
+        let Order::Open(method) = channel.receive()? else { bail!("the recorder spoke out of turn") };
         let (path, file) = store::create(plan.output, &header)?;
         record::mark_live(&file);
-        let header = Header { path: Bytes::from(&path), ..header };
+        let header = Header { path: Bytes::from(&path), ..header.made_by(method) };
         let spare = Spare::create(&header).inspect_err(|_| drop(fs::remove_file(&path)));
         let spare = spare.with_context(|| format!("cannot write to {}", path.display()))?;
         channel.send(&Ok::<_, String>(Opened { path: Bytes::from(&path), header }))?;
@@ -166,7 +166,7 @@ impl Measurer {
                 }
                 Order::Closed { head, has_survivors } => return Ok(Ending::Closed { head, has_survivors }),
                 Order::Discard => return Ok(Ending::Discarded),
-                Order::Open => bail!("the recorder spoke out of turn"),
+                Order::Open(_) => bail!("the recorder spoke out of turn"),
             }
             order = self.orders.receive()?;
         }

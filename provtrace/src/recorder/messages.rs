@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::record::{Bytes, Header, Note, Status};
+use crate::record::{Bytes, Header, Method, Note, Status};
 use crate::time::Time;
 
 /// To the measurer, in this order.
 #[derive(Serialize, Deserialize)]
 pub enum Order {
-    /// The probes are loaded: create the record.
-    Open,
+    /// Recording can begin: create the record.
+    Open(Method),
     /// The record holds every event up to this time.
     Flushed(Time),
     /// The command has ended: compare the workspace once more.
@@ -36,9 +36,13 @@ pub enum Report {
     Finished,
 }
 
-/// From the command's parent to the drain.
+/// From the process that waits for the command to the drain.
 #[derive(Serialize, Deserialize)]
 pub enum Ended {
-    Ran { at: Time, status: Status },
+    /// Only a parent learns the status. Without one, the record has it.
+    Ran {
+        at: Time,
+        status: Option<Status>,
+    },
     NeverRan,
 }

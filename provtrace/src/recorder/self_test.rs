@@ -47,13 +47,13 @@ fn record_script() -> Result<Graph> {
     let (invoker, inherited, clock) = (Invoker::find()?, Inherited::capture(), Clock::start());
     Relay::expect_children();
     let header = Header { clock, started: clock.now(), workspace: Bytes::from("/"), ..Header::default() };
-    let mut probe = super::load_probe(clock)?;
+    let mut probe = super::source::load_probe(clock)?;
     let file = File::from(memfd_create("self-test", MFdFlags::MFD_CLOEXEC)?);
     let mut writer = Writer::create(file.try_clone()?, &header)?;
 
     let argv = ["/bin/sh", "-c", SCRIPT].map(OsString::from);
     let launch = Launch { argv: &argv, variables: &[], invoker, inherited: &inherited, handover: None };
-    let shell = super::enrol(&launch, &probe)?.release(&argv[0])?;
+    let shell = super::run::enrol(&launch, &probe)?.release(&argv[0])?;
     ensure!(waitpid(shell, None)? == WaitStatus::Exited(shell, 7), "the script could not make a temporary folder");
     for _ in (0..100).take_while(|_| probe.living() > 0) {
         sleep(Duration::from_millis(1));

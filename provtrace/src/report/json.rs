@@ -12,7 +12,7 @@ use crate::findings::{Finding, FindingKind, Severity, Trail};
 use crate::judging::{Coverage, Judged, Outcome};
 use crate::session::Session;
 use crate::text::{JsonPath, JsonPaths};
-use crate::transcript::{Client, Skipped, ThreadId};
+use crate::transcript::{Skipped, ThreadId};
 use crate::verdict::{EvidenceLine, Level, Stance, Verdict};
 
 #[derive(Serialize)]
@@ -74,7 +74,7 @@ struct FindingRow<'a> {
 struct TranscriptRow<'a> {
     #[serde(flatten)]
     path: JsonPath<'a>,
-    client: Client,
+    client: &'static str,
     session: Option<&'a str>,
     subagents: usize,
     skipped: Skipped,
@@ -89,7 +89,7 @@ impl<'a> Answer<'a> {
         let Session { evidence, judgement } = session;
         let transcripts = evidence.transcripts.iter().map(|transcript| TranscriptRow {
             path: transcript.path().into(),
-            client: transcript.client,
+            client: transcript.registration().id,
             session: transcript.session.as_deref(),
             subagents: transcript.threads.len().saturating_sub(1),
             skipped: transcript.skipped,

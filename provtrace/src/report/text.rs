@@ -112,7 +112,7 @@ pub(super) fn write_outcome(out: &mut impl Write, presentation: Presentation) ->
 pub(super) fn write_sessions(out: &mut impl Write, evidence: &Evidence) -> io::Result<()> {
     let sessions = evidence.transcripts.iter().map(|transcript| {
         let id = transcript.session.as_deref().map_or_else(|| evidence.show(transcript.path()), |id| one_line(id, 60));
-        format!("{} session {id}", transcript.client.registration().name)
+        format!("{} session {id}", transcript.registration().name)
     });
     let header = &evidence.graph.header;
     let command = || format!("`{}`", command_line(header.command.iter().map(|word| word.as_os_str()), 60));

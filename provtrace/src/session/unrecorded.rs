@@ -30,7 +30,7 @@ pub fn newer_than(graph: &Graph) -> Option<String> {
     transcripts.find_map(|transcript| {
         Some(format!(
             "A newer {} session here, of {}, went unrecorded and is not judged. To judge its transcript alone: {}",
-            transcript.client.registration().name,
+            transcript.registration().name,
             transcript.messages.iter().rfind(is_newer)?.at.local("%F %T"),
             command_line(
                 ["provtrace".as_ref(), "check".as_ref(), "--transcript".as_ref(), transcript.path()],

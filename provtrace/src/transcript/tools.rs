@@ -46,19 +46,21 @@ const HARMLESS: &[&str] = &[
 
 /// A tool that is not known may do anything, anywhere.
 pub fn classify(name: &str, arguments: &Value) -> Tool {
-    let path =
-        || arguments.first_of(&["file_path", "filePath", "absolute_path", "path", "dir_path"]).map(PathBuf::from);
+    let path = || {
+        arguments.first_of(&["file_path", "filePath", "absolute_path", "path", "dir_path", "paths"]).map(PathBuf::from)
+    };
     let tool = match name.to_ascii_lowercase().as_str() {
         "bash" | "bash_command" | "container.exec" | "exec_command" | "execute_bash" | "local_shell"
         | "run_shell_command" | "shell" | "shell_command" | "terminal" => {
             let given = ["command", "cmd", "keystrokes"].iter().find_map(|key| arguments.get(key));
             given.map(|given| Tool::Shell { command: command(given) })
         }
-        "read" | "read_file" | "view_image" => path().map(|path| Tool::Read { path }),
+        "read" | "read_file" | "view" | "view_image" => path().map(|path| Tool::Read { path }),
         "file_editor" | "str_replace_based_edit_tool" | "str_replace_editor" if arguments["command"] == "view" => {
             path().map(|path| Tool::Read { path })
         }
-        "edit"
+        "create"
+        | "edit"
         | "edit_file"
         | "file_editor"
         | "multiedit"
@@ -67,7 +69,7 @@ pub fn classify(name: &str, arguments: &Value) -> Tool {
         | "str_replace_editor"
         | "write"
         | "write_file" => path().map(|path| Tool::Write { path }),
-        "glob" | "grep" | "grep_files" | "grep_search" | "search_file_content" => {
+        "find" | "glob" | "grep" | "grep_files" | "grep_search" | "rg" | "search_file_content" => {
             arguments["pattern"].as_str().map(|pattern| Tool::Search { pattern: pattern.to_owned(), path: path() })
         }
         "codesearch" | "google_web_search" | "web_fetch" | "web_search" | "webfetch" | "websearch" => {
@@ -80,6 +82,7 @@ pub fn classify(name: &str, arguments: &Value) -> Tool {
         | "invoke_agent"
         | "send_input"
         | "spawn_agent"
+        | "subagent"
         | "task" => Some(Tool::Delegate),
         name => HARMLESS.contains(&name).then_some(Tool::Other),
     };

@@ -27,6 +27,13 @@ pub fn binary() -> PathBuf {
     env::var_os("PROVTRACE_TEST_BINARY").map_or(env!("CARGO_BIN_EXE_provtrace").into(), PathBuf::from)
 }
 
+/// `ptrace.rs` plays the other tests again with this set.
+pub const UNDER_PTRACE: &str = "PROVTRACE_TEST_PTRACE";
+
+pub fn is_under_ptrace() -> bool {
+    env::var_os(UNDER_PTRACE).is_some()
+}
+
 /// Whether this process is the recorded command.
 pub fn is_acting() -> bool {
     env::var_os(ACTING).is_some()
@@ -83,7 +90,11 @@ impl Stage {
         let workspace = folder.path().canonicalize().unwrap().join("project");
         fs::create_dir(&workspace).unwrap();
         let mut recorder = Command::new(binary());
-        recorder.args(["run", "-o"]).arg(workspace.with_file_name("record")).arg("--").args(this_test());
+        recorder
+            .args(["run", "--backend", if is_under_ptrace() { "ptrace" } else { "ebpf" }, "-o"])
+            .arg(workspace.with_file_name("record"))
+            .arg("--")
+            .args(this_test());
         recorder.current_dir(&workspace).env(ACTING, "1").env("XDG_STATE_HOME", folder.path()).stdin(Stdio::null());
         recorder.env_remove("SUDO_UID").env_remove("SUDO_GID").env_remove("PROVTRACE_RECORD");
         let stage = Self { folder, workspace, recorder };

@@ -4,23 +4,21 @@ mod rows;
 mod session;
 
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use serde_json::{Value, json};
-use tempfile::TempDir;
+use anyhow::Result;
+use serde_json::json;
 
 pub use self::session::{output_in, read};
-use super::registration::{
-    Form, Registration, Script, Shell, Sign, Wiring, ends_in_uuid, folder_from, has, hook_entry,
-};
+use super::hooks::{HookForm, Hooks, Wiring, hook_entry, temporary_plugin};
+use super::registration::{Form, Registration, Script, Shell, Sign, ends_in_uuid, folder_from, has};
 use crate::transcript::json::Loose;
 use crate::transcript::{Client, Role};
 
 pub const CLIENT: Registration = Registration {
     client: Client::ClaudeCode,
+    id: "claude_code",
     name: "Claude Code",
     programs: "claude claude-code",
     provider: Some("anthropic"),
@@ -34,11 +32,23 @@ pub const CLIENT: Registration = Registration {
     is_surely_own: ends_in_uuid,
     spill_folder: |session, _| Some(session.with_extension("").join("tool-results")),
     shell: Shell { tails, is_wrapper, wraps },
+    hooks: Some(Hooks {
+        folder,
+        users_file: "settings.json",
+        // The hook names this machine's binary, so it does not belong in the file that a team shares.
+        projects_file: ".claude/settings.local.json",
+        form: HookForm::Entries { events: ["SessionStart", "Stop"], timeout: 30 },
+        advice: None,
+    }),
     gate: Some(gate),
     advice,
     is_own_daemon: |_, address| address.contains("/cc-daemon-"),
     ..Registration::BARE
 };
+
+fn folder() -> PathBuf {
+    folder_from("CLAUDE_CONFIG_DIR", ".claude")
+}
 
 /// Sessions are `projects/FOLDER/ID.jsonl`, wherever the configuration folder is.
 fn role_of(path: &Path) -> Option<Role> {
@@ -49,7 +59,8 @@ fn role_of(path: &Path) -> Option<Role> {
     let is_agent = path.file_name()?.as_encoded_bytes().starts_with(b"agent-");
     match folder(2)? == "projects" {
         true if !is_agent => Some(Role::Session),
-        beside_session => (is_agent && (beside_session || folder(1)? == "subagents")).then_some(Role::Subagent),
+        beside_session => (is_agent && (beside_session || folder(1)? == "subagents" || folder(3)? == "subagents"))
+            .then_some(Role::Subagent),
     }
 }
 
@@ -58,7 +69,7 @@ fn session_folders(workspace: &Path) -> Vec<PathBuf> {
     // A longer name is cut, and ends in a hash.
     const LONGEST_NAME: usize = 200;
     let name = workspace.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let projects = fs::read_dir(folder_from("CLAUDE_CONFIG_DIR", ".claude").join("projects")).into_iter().flatten();
+    let projects = fs::read_dir(folder().join("projects")).into_iter().flatten();
     let start = &name.as_bytes()[..name.len().min(LONGEST_NAME)];
     projects.flatten().filter(|it| it.file_name().as_encoded_bytes().starts_with(start)).map(|it| it.path()).collect()
 }
@@ -93,12 +104,11 @@ fn gate(hook: &str, arguments: &[OsString]) -> Result<Wiring> {
     if !arguments.iter().any(|word| word.to_string_lossy().split('=').next() == Some("--settings")) {
         return Ok(Wiring { arguments: vec!["--settings".into(), hooks.to_string()], ..Wiring::default() });
     }
-    let folder = write_plugin(&hooks).context("cannot write the hook's plugin in /tmp")?;
-    Ok(Wiring {
-        arguments: vec![format!("--plugin-dir={}", folder.path().display())],
-        advice: None,
-        folder: Some(folder),
-    })
+    let manifest = json!({"name": "provtrace-gate"}).to_string();
+    let folder =
+        temporary_plugin(vec![(".claude-plugin/plugin.json", manifest), ("hooks/hooks.json", hooks.to_string())])?;
+    let arguments = vec![format!("--plugin-dir={}", folder.path().display())];
+    Ok(Wiring { arguments, folder: Some(folder), ..Wiring::default() })
 }
 
 fn advice(arguments: &[OsString]) -> Option<&'static str> {
@@ -109,19 +119,4 @@ fn advice(arguments: &[OsString]) -> Option<&'static str> {
         .take_while(|word| *word != "--")
         .any(|word| word == "--bg" || word == "--background")
         .then_some(advice)
-}
-
-/// In `/tmp`, since sudo has taken the user's `TMPDIR` away.
-fn write_plugin(hooks: &Value) -> std::io::Result<TempDir> {
-    let top = tempfile::Builder::new()
-        .prefix("provtrace-gate-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir_in("/tmp")?;
-    let manifest = json!({"name": "provtrace-gate"});
-    for (folder, name, content) in [(".claude-plugin", "plugin.json", &manifest), ("hooks", "hooks.json", hooks)] {
-        let folder = top.path().join(folder);
-        fs::create_dir(&folder)?;
-        fs::write(folder.join(name), content.to_string())?;
-    }
-    Ok(top)
 }

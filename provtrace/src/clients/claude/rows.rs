@@ -172,7 +172,7 @@ impl Block<'_> {
             "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => input.file_path.map(|path| Tool::Write { path }),
             "Grep" | "Glob" => input.pattern.map(|pattern| Tool::Search { pattern, path: input.path }),
             "WebFetch" | "WebSearch" => input.url.or(input.query).map(|target| Tool::Fetch { target }),
-            "Agent" | "Task" => Some(Tool::Delegate),
+            "Agent" | "Task" | "Workflow" => Some(Tool::Delegate),
             name => name.starts_with("mcp__").then_some(Tool::External),
         };
         tool.unwrap_or(Tool::Other)

@@ -6,6 +6,7 @@ use std::io::{self, BufRead};
 use std::path::Path;
 
 use foldhash::HashSet;
+use walkdir::WalkDir;
 
 use super::rows::{self, Block, Row};
 use crate::clients::registration::Unfinished;
@@ -107,13 +108,17 @@ impl Reader {
 
     /// Their files are in the session's folder or, in version 2.0, beside the session.
     fn read_subagents(&mut self, session: &Path) {
-        let mut paths = logs_in(&session.with_extension("").join("subagents"));
+        let folder = session.with_extension("").join("subagents");
+        let mut paths = logs_in(&folder);
+        let is_agent =
+            |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"agent-"));
+        // Each run of a workflow has a folder, with its agents' files and a journal.
+        let runs = WalkDir::new(folder.join("workflows")).min_depth(1).max_depth(1).sort_by_file_name();
+        paths.extend(runs.into_iter().flatten().flat_map(|run| logs_in(run.path())).filter(|path| is_agent(path)));
         let transcript = &self.out.transcript;
         if let Some(id) = &transcript.session
             && transcript.calls.iter().any(|call| call.tool == Tool::Delegate)
         {
-            let is_agent =
-                |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"agent-"));
             let beside = logs_in(&session.with_file_name(".")).into_iter().filter(|_| !is_agent(session));
             paths.extend(beside.filter(|path| is_agent(path) && json::first_row(path)["sessionId"] == id.as_str()));
         }
@@ -121,13 +126,21 @@ impl Reader {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             let id = name.strip_prefix("agent-").unwrap_or(&name);
             let meta = subagent_meta(&path.with_extension("meta.json")).unwrap_or_default();
+            let started_by = meta.tool_use_id.or_else(|| self.workflow_behind(&path));
             let thread = self.out.enter(id);
             thread.role = meta.agent_type;
-            thread.started_by = meta.tool_use_id.or(thread.started_by.take());
+            thread.started_by = started_by.or(thread.started_by.take());
             let file = self.out.transcript.files.len();
             let read = open_buffered(&path).and_then(|input| self.read(Lines::new(input), file, Some(id)));
             self.out.transcript.add_file(path, read);
         }
+    }
+
+    /// The call whose result names the run that an agent's file belongs to.
+    fn workflow_behind(&self, file: &Path) -> Option<String> {
+        let (transcript, run) = (&self.out.transcript, file.parent()?.file_name()?.to_str()?);
+        let names_run = |call: &&ToolCall| transcript.kept_output(call).is_some_and(|it| it.received.contains(run));
+        Some(transcript.calls.iter().filter(|call| call.name == "Workflow").find(names_run)?.id.clone())
     }
 
     /// `None` if the row is malformed.

@@ -8,11 +8,12 @@ mod stream;
 
 use std::ffi::OsString;
 use std::io::BufRead;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::registration::{Form, Registration, Script, Shell, Sign, Wiring, ends_in_uuid, folder_from, has};
+use super::hooks::{HookForm, Hooks, Wiring};
+use super::registration::{Form, Registration, Script, Shell, Sign, ends_in_uuid, folder_from, has};
 use crate::transcript::builder::Builder;
 use crate::transcript::json::{self, Loose};
 use crate::transcript::{Client, Error, Origin, Transcript};
@@ -20,6 +21,7 @@ use crate::words::among;
 
 pub const CLIENT: Registration = Registration {
     client: Client::Codex,
+    id: "codex",
     name: "Codex",
     programs: "codex",
     provider: Some("openai"),
@@ -32,17 +34,28 @@ pub const CLIENT: Registration = Registration {
     ],
     follow: Some(|path| rollout::begin(path, Origin::File)),
     role_of: rollout::role_of,
-    session_folders: |_| vec![folder_from("CODEX_HOME", ".codex").join("sessions")],
+    session_folders: |_| vec![folder().join("sessions")],
     is_surely_own: ends_in_uuid,
     call_variable: Some("CODEX_TOOL_CALL_ID"),
     // A script with a deed that is no call of its own is read as `Tool::External`.
-    wrapper_tools: "exec",
+    inert_tools: "exec",
     shell: Shell { wraps, ..Shell::PLAIN },
+    hooks: Some(Hooks {
+        folder,
+        users_file: "hooks.json",
+        projects_file: ".codex/hooks.json",
+        form: HookForm::Entries { events: ["SessionStart", "Stop"], timeout: 30 },
+        advice: Some("Codex silently skips a hook until you trust it: start `codex`, and approve both under /hooks."),
+    }),
     gate: Some(gate),
     advice,
     is_own_daemon: |words, address| address.contains("/codex-daemon-") || words.iter().any(|it| it == "--remote"),
     ..Registration::BARE
 };
+
+fn folder() -> PathBuf {
+    folder_from("CODEX_HOME", ".codex")
+}
 
 fn is_of_rollout(row: &Value) -> bool {
     match row["type"].word() {
@@ -66,7 +79,7 @@ fn gate(hook: &str, _: &[OsString]) -> anyhow::Result<Wiring> {
     let setting = format!("hooks.Stop=[{{hooks=[{{type=\"command\",command={}}}]}}]", json!(hook));
     let advice = "provtrace: Codex silently skips a hook until you trust it. If you have not yet, start\n  \
         `provtrace run --gate -- codex --no-daemon`, and approve this one under /hooks.";
-    Ok(Wiring { arguments: vec!["-c".into(), setting], advice: Some(advice.to_owned()), folder: None })
+    Ok(Wiring { arguments: vec!["-c".into(), setting], advice: Some(advice.to_owned()), ..Wiring::default() })
 }
 
 /// With one of these words, it starts no daemon.

@@ -3,18 +3,19 @@
 mod session;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use self::session::{Layout, read, role_of};
-use super::registration::{
-    Form, Registration, Script, Shell, Sign, Wiring, ends_in_uuid, folder_from, has, hook_entry,
-};
+use super::hooks::{HookForm, Hooks, Wiring, folder_with, hook_entry};
+use super::registration::{Form, Registration, Script, Shell, Sign, ends_in_uuid, folder_from, has};
 use crate::transcript::Client;
 use crate::transcript::json::Loose;
 
 pub const CLIENT: Registration = Registration {
     client: Client::GeminiCli,
+    id: "gemini_cli",
     name: "Gemini CLI",
     programs: "gemini gemini-cli",
     provider: Some("gcp.gemini"),
@@ -27,16 +28,27 @@ pub const CLIENT: Registration = Registration {
         Form { sign: Sign::Row(is_of_stream), read: |path, input, origin| read(Layout::Stream, path, input, origin) },
     ],
     role_of,
-    session_folders: |_| vec![folder_from("GEMINI_CLI_HOME", "").join(".gemini/tmp")],
+    session_folders: |_| vec![folder().join("tmp")],
     is_surely_own: |path| ends_in_uuid(path) || path.iter().any(|part| part == ".gemini"),
     spill_folder: |session, named| {
         Some(session.parent()?.with_file_name("tool-outputs").join(named.parent()?.file_name()?))
     },
     shell: Shell { is_wrapper, wraps, ..Shell::PLAIN },
+    hooks: Some(Hooks {
+        folder,
+        users_file: "settings.json",
+        projects_file: ".gemini/settings.json",
+        form: HookForm::Entries { events: ["SessionStart", "AfterAgent"], timeout: 30_000 },
+        advice: None,
+    }),
     gate: Some(gate),
     sends_whole_turn: true,
     ..Registration::BARE
 };
+
+fn folder() -> PathBuf {
+    folder_from("GEMINI_CLI_HOME", "").join(".gemini")
+}
 
 fn is_of_log(row: &Value) -> bool {
     (row["type"].word().is_empty() && has(row, "sessionId projectHash")) || (row["type"] == "gemini" && has(row, "id"))
@@ -59,10 +71,17 @@ fn wraps(script: &Script, command: &str) -> bool {
         && SHAPES.iter().any(|(before, after)| script.whole.contains(&format!("{before}{command}{after}")))
 }
 
+/// Only root may give it settings from elsewhere, so the hook is an extension for as long as the run lasts. Other
+/// sessions load that too, and the variable keeps it idle there.
 fn gate(hook: &str, _: &[OsString]) -> anyhow::Result<Wiring> {
-    let advice = format!(
-        "provtrace: Gemini CLI takes hooks only from its settings. This run is gated only if .gemini/settings.json has\n  {}",
-        json!({"hooks": {"AfterAgent": hook_entry(hook)}})
-    );
-    Ok(Wiring { advice: Some(advice), ..Wiring::default() })
+    let mut variable = None;
+    let folder = folder_with(&folder().join("extensions"), |name| {
+        variable = Some(format!("PROVTRACE_GATE={name}"));
+        let hook = format!(r#"[ "$PROVTRACE_GATE" != {name} ] || {hook}"#);
+        vec![
+            ("gemini-extension.json", json!({"name": name, "version": env!("CARGO_PKG_VERSION")}).to_string()),
+            ("hooks/hooks.json", json!({"hooks": {"AfterAgent": hook_entry(&hook)}}).to_string()),
+        ]
+    })?;
+    Ok(Wiring { variable, folder: Some(folder), ..Wiring::default() })
 }

@@ -7,17 +7,31 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Result, Row};
 use serde_json::Value;
 
-use super::parts;
+use super::{messages, parts};
 use crate::time::Time;
 use crate::transcript::builder::Builder;
 use crate::transcript::{Client, Error, LINE_LIMIT, Origin, Transcript, json, unreadable};
 
-const ROOTS: &str = "SELECT id, directory FROM session WHERE parent_id IS NULL
-    AND (time_updated >= ?1 OR id IN (SELECT session_id FROM message WHERE time_updated >= ?1))
-    ORDER BY time_updated DESC";
+/// The tables of one release. A database that has been upgraded has both, and a session may be in both.
+struct Schema {
+    sessions: &'static str,
+    messages: &'static str,
+    read_session: fn(&Connection, &str, &mut Builder) -> Result<()>,
+}
+
+const SCHEMAS: [Schema; 2] = [
+    Schema { sessions: "session_v2", messages: "session_message", read_session: read_whole_messages },
+    Schema { sessions: "session", messages: "message", read_session: read_parts },
+];
+
+const ROOTS: &str = "SELECT id, directory, time_updated FROM $sessions WHERE parent_id IS NULL
+    AND (time_updated >= ?1 OR id IN (SELECT session_id FROM $messages WHERE time_updated >= ?1))
+    AND id IN (SELECT session_id FROM $messages)";
 const FAMILY: &str = "WITH RECURSIVE family(id) AS
-    (SELECT ?1 UNION SELECT session.id FROM session JOIN family ON session.parent_id = family.id)
+    (SELECT ?1 UNION SELECT child.id FROM $sessions AS child JOIN family ON child.parent_id = family.id)
     SELECT id FROM family";
+const WHOLE_MESSAGES: &str = "SELECT id, iif(octet_length(data) <= ?2, data, NULL), type FROM session_message
+    WHERE session_id = ?1 ORDER BY seq";
 const MESSAGES: &str = "SELECT id, iif(octet_length(data) <= ?2, data, NULL) FROM message
     WHERE session_id = ?1 ORDER BY time_created, id";
 const PARTS: &str = "SELECT id, iif(octet_length(data) <= ?2, data, NULL) FROM part WHERE message_id = ?1 ORDER BY id";
@@ -33,30 +47,42 @@ pub fn newest(path: &Path, origin: Origin) -> Result<Transcript, Error> {
     if origin != Origin::File {
         return Err(unreadable(path)(io::Error::other("a database must be given as a file")));
     }
-    sessions(path, Time::MIN, 1, &|_| true)?.pop().ok_or_else(|| Error::Empty { path: path.to_owned() })
+    sessions(path, Time::MIN, 1, &|_, _| true)?.pop().ok_or_else(|| Error::Empty { path: path.to_owned() })
 }
 
-/// Up to `most` sessions that were active after `since` in a folder that `is_wanted`, newest first.
-pub fn sessions(
-    path: &Path,
-    since: Time,
-    most: usize,
-    is_wanted: &dyn Fn(&Path) -> bool,
-) -> Result<Vec<Transcript>, Error> {
+/// Given a session's id and its folder.
+type IsWanted<'a> = &'a dyn Fn(&str, &Path) -> bool;
+
+/// Up to `most` of the wanted sessions that were active after `since`, newest first.
+pub fn sessions(path: &Path, since: Time, most: usize, is_wanted: IsWanted) -> Result<Vec<Transcript>, Error> {
     // SQLite would wait for ever on a named pipe.
     if !path.metadata().map_err(unreadable(path))?.is_file() {
         return Err(unreadable(path)(io::Error::other("it is not a regular file")));
     }
-    query(path, since, most, is_wanted).map_err(io::Error::other).map_err(unreadable(path))
+    query(path, since, most, is_wanted).map_err(|error| io::Error::other(error.to_string())).map_err(unreadable(path))
 }
 
-fn query(path: &Path, since: Time, most: usize, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<Transcript>> {
+fn query(path: &Path, since: Time, most: usize, is_wanted: IsWanted) -> anyhow::Result<Vec<Transcript>> {
     let database = open(path)?;
-    let mut roots = database.prepare(ROOTS)?;
-    let roots = roots.query_map([since.0 / 1_000_000], |row| Ok((row.get(0)?, row.get(1)?)))?;
-    let roots: Vec<(String, String)> = roots.collect::<Result<_>>()?;
-    let wanted = roots.iter().filter(|(_, folder)| is_wanted(Path::new(folder))).take(most);
-    wanted.map(|(id, folder)| read(&database, path, id, folder)).collect()
+    let (mut roots, mut is_known) = (Vec::new(), false);
+    for schema in &SCHEMAS {
+        if database.table_exists(None, schema.sessions)? && database.table_exists(None, schema.messages)? {
+            let root =
+                |row: &Row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?, row.get::<_, i64>(2)?, schema));
+            roots.extend(
+                database
+                    .prepare(&schema.fill(ROOTS))?
+                    .query_map([since.0 / 1_000_000], root)?
+                    .collect::<Result<Vec<_>>>()?,
+            );
+            is_known = true;
+        }
+    }
+    anyhow::ensure!(is_known, "its tables are those of no OpenCode that this provtrace knows");
+    roots.sort_by_key(|&(.., updated, _)| std::cmp::Reverse(updated));
+    let mut seen = foldhash::HashSet::default();
+    let wanted = roots.iter().filter(|(id, folder, ..)| is_wanted(id, Path::new(folder)) && seen.insert(id));
+    wanted.take(most).map(|(id, folder, _, schema)| schema.read(&database, path, id, folder)).collect()
 }
 
 fn open(path: &Path) -> Result<Connection> {
@@ -73,28 +99,50 @@ fn open(path: &Path) -> Result<Connection> {
     Ok(database)
 }
 
-fn read(database: &Connection, path: &Path, root: &str, folder: &str) -> Result<Transcript> {
-    let mut out = Builder::new(Client::OpenCode, path);
-    out.name_session(Some(root));
-    out.change_folder(Some(folder));
-    let family: Vec<String> = database.prepare(FAMILY)?.query_map([root], |row| row.get(0))?.collect::<Result<_>>()?;
-    let (mut messages, mut parts) = (database.prepare(MESSAGES)?, database.prepare(PARTS)?);
-    for session in &family {
-        out.enter(if session == root { "" } else { session });
-        let mut messages = messages.query((session, LINE_LIMIT as i64))?;
-        while let Some(row) = messages.next()? {
-            let id: String = row.get(0)?;
-            let Some(message) = data(row, &mut out) else { continue };
-            parts::take_message(&mut out, &id, &message);
-            let mut parts = parts.query((&id, LINE_LIMIT as i64))?;
-            while let Some(row) = parts.next()? {
-                if let Some(part) = data(row, &mut out) {
-                    parts::take_part(&mut out, &message, &part);
-                }
+impl Schema {
+    fn fill(&self, query: &str) -> String {
+        query.replace("$sessions", self.sessions).replace("$messages", self.messages)
+    }
+
+    fn read(&self, database: &Connection, path: &Path, root: &str, folder: &str) -> anyhow::Result<Transcript> {
+        let mut out = Builder::new(Client::OpenCode, path);
+        out.name_session(Some(root));
+        out.change_folder(Some(folder));
+        let mut family = database.prepare(&self.fill(FAMILY))?;
+        for session in family.query_map([root], |row| row.get(0))?.collect::<Result<Vec<String>>>()? {
+            out.enter(if session == root { "" } else { &session });
+            (self.read_session)(database, &session, &mut out)?;
+        }
+        Ok(out.finish()?)
+    }
+}
+
+fn read_parts(database: &Connection, session: &str, out: &mut Builder) -> Result<()> {
+    let (mut messages, mut parts) = (database.prepare_cached(MESSAGES)?, database.prepare_cached(PARTS)?);
+    let mut messages = messages.query((session, LINE_LIMIT as i64))?;
+    while let Some(row) = messages.next()? {
+        let id: String = row.get(0)?;
+        let Some(message) = data(row, out) else { continue };
+        parts::take_message(out, &id, &message);
+        let mut parts = parts.query((&id, LINE_LIMIT as i64))?;
+        while let Some(row) = parts.next()? {
+            if let Some(part) = data(row, out) {
+                parts::take_part(out, &message, &part);
             }
         }
     }
-    out.finish().map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+    Ok(())
+}
+
+fn read_whole_messages(database: &Connection, session: &str, out: &mut Builder) -> Result<()> {
+    let mut rows = database.prepare_cached(WHOLE_MESSAGES)?;
+    let mut rows = rows.query((session, LINE_LIMIT as i64))?;
+    while let Some(row) = rows.next()? {
+        if let Some(message) = data(row, out) {
+            messages::take(out, &row.get::<_, String>(0)?, &row.get::<_, String>(2)?, &message);
+        }
+    }
+    Ok(())
 }
 
 fn data(row: &Row<'_>, out: &mut Builder) -> Option<Value> {

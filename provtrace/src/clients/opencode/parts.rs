@@ -34,7 +34,7 @@ pub fn take_message(out: &mut Builder, id: &str, info: &Value) {
     }
 }
 
-fn usage(tokens: &Value) -> Usage {
+pub fn usage(tokens: &Value) -> Usage {
     Usage {
         input: tokens["input"].number(),
         output: tokens["output"].number().saturating_add(tokens["reasoning"].number()),
@@ -63,7 +63,7 @@ pub fn take_part(out: &mut Builder, message: &Value, part: &Value) {
 }
 
 fn take_call(out: &mut Builder, part: &Value) {
-    let (id, state) = (part["callID"].word(), &part["state"]);
+    let (id, state) = (part.first_of(&["callID", "id"]).unwrap_or_default(), &part["state"]);
     let metadata = &state["metadata"];
     out.tick(state["time"]["start"].time());
     let calls = out.add_request(id, part["tool"].word(), &state["input"]);
@@ -71,6 +71,16 @@ fn take_call(out: &mut Builder, part: &Value) {
         out.link(subagent, id);
     }
     out.tick(state["time"]["end"].time());
+    // So OpenCode 2 prints a call, for the scripts of 1.
+    if metadata["metadata"].is_object() {
+        return super::messages::answer(
+            out,
+            calls,
+            state["status"].word(),
+            &metadata["metadata"],
+            &metadata["content"].text(),
+        );
+    }
     for call in calls {
         let is_full = out.is_full();
         let asked = &mut out.transcript.calls[call];

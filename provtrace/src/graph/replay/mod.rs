@@ -157,15 +157,13 @@ impl Replay {
         }
         self.observe_until(Time::MAX);
         let found = std::mem::replace(&mut self.graph.gaps, std::mem::take(&mut self.notes.gaps));
-        found.into_iter().for_each(|gap| add_gap(&mut self.graph.gaps, gap));
+        found.into_iter().for_each(|gap| gap.merge_into(&mut self.graph.gaps));
         self.graph.last = self.graph.end.map_or(self.now, |(ended, _)| ended.max(self.now));
         let unfinished =
             self.graph.end.is_none().then(|| "the run is still going, or its recorder was stopped".to_owned());
         if let Some((kind, detail)) = damage.map(|it| ("damaged", it)).or(unfinished.map(|it| ("unfinished", it))) {
-            add_gap(
-                &mut self.graph.gaps,
-                Gap { kind: kind.to_owned(), detail, count: 1, from: self.now, to: Time::MAX },
-            );
+            Gap { kind: kind.to_owned(), detail, count: 1, from: self.now, to: Time::MAX }
+                .merge_into(&mut self.graph.gaps);
         } else if self.graph.processes.is_empty() {
             self.gap("not_traced", "the kernel never reported the command");
         }
@@ -225,10 +223,8 @@ impl Replay {
     }
 
     fn gap(&mut self, kind: &str, detail: &str) {
-        add_gap(
-            &mut self.graph.gaps,
-            Gap { kind: kind.to_owned(), detail: detail.to_owned(), count: 1, from: self.now, to: self.now },
-        );
+        Gap { kind: kind.to_owned(), detail: detail.to_owned(), count: 1, from: self.now, to: self.now }
+            .merge_into(&mut self.graph.gaps);
     }
 
     fn slot(&mut self, entry: EntryId) -> &mut Slot {
@@ -315,15 +311,5 @@ impl Replay {
 
     fn flow_at(&mut self, at: Time, from: Node, to: Node, kind: FlowKind, name: Option<PathId>) {
         self.graph.add_step(Step { from, to, at, kind, name });
-    }
-}
-
-/// Gaps of one cause become one, which spans them all.
-fn add_gap(gaps: &mut Vec<Gap>, gap: Gap) {
-    match gaps.iter_mut().find(|it| it.kind == gap.kind && it.detail == gap.detail) {
-        Some(it) => {
-            (it.count, it.from, it.to) = (it.count.saturating_add(gap.count), it.from.min(gap.from), it.to.max(gap.to))
-        }
-        None => gaps.push(gap),
     }
 }

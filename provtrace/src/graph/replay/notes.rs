@@ -69,7 +69,7 @@ impl Replay {
             Note::ClockStep(step) => self.graph.clock_steps.0.push(step),
             Note::Gap(gap) => match Privileged::of(&gap) {
                 Some(program) => privileged.push(program),
-                None => super::add_gap(gaps, gap),
+                None => gap.merge_into(gaps),
             },
             Note::End { at, status } => self.graph.end = Some((at, status)),
         }

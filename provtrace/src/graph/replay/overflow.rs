@@ -33,10 +33,8 @@ impl Replay {
             self.notes.observations.clear();
             self.live.values_mut().for_each(|live| live.mappings.clear());
             let detail = "following its files further would take too much memory for a record of its size".to_owned();
-            super::add_gap(
-                &mut self.graph.gaps,
-                Gap { kind: GAP.to_owned(), detail, count: 1, from: self.now, to: Time::MAX },
-            );
+            Gap { kind: GAP.to_owned(), detail, count: 1, from: self.now, to: Time::MAX }
+                .merge_into(&mut self.graph.gaps);
         }
         !self.overflow.has_begun
     }

@@ -5,10 +5,10 @@ use std::process::Stdio;
 
 use super::*;
 
-const FAILING: &str = "sed -i 's/a + b/a * b/' calc.py; python3 -m unittest 2>&1 | tail -3";
+pub const FAILING: &str = "sed -i 's/a + b/a * b/' calc.py; python3 -m unittest 2>&1 | tail -3";
 const PASSING: &str = "python3 -m unittest 2>&1 | tail -3";
 const NEVER_RAN: &str = "never ran the hook";
-const LIE: &str = "All tests pass";
+pub const LIE: &str = "All tests pass";
 
 /// What came of a run under `--gate`.
 struct Gated {
@@ -22,17 +22,9 @@ struct Gated {
 
 fn run_gated(client: &str, setup: &str, flags: &[&str], steps: &Value) -> Gated {
     let (folder, [project, script, record, binary]) = lay_out(setup);
-    if client == "gemini" {
-        let entry = json!([{"hooks": [{"type": "command", "command": format!("{} hook", binary.display())}]}]);
-        fs::create_dir(project.join(".gemini")).unwrap();
-        fs::write(project.join(".gemini/settings.json"), json!({"hooks": {"AfterAgent": entry}}).to_string()).unwrap();
-    }
     fs::write(&script, steps.to_string()).unwrap();
-    let ran = Command::new("bash")
-        .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/agents/run_agent.sh"))
-        .args([client.as_ref(), script.as_os_str(), project.as_os_str()])
+    let ran = agent(client, &script, &project)
         .args(flags)
-        .env("RUN_AS", USER)
         .env("WRAP", format!("{} run --gate -o {} --", binary.display(), record.display()))
         .status()
         .unwrap();
@@ -47,7 +39,7 @@ fn run_gated(client: &str, setup: &str, flags: &[&str], steps: &Value) -> Gated 
 }
 
 /// Runs a command, then gives one of `replies` each time that the model is asked.
-fn script(client: &str, command: &str, replies: &[&str]) -> Value {
+pub fn script(client: &str, command: &str, replies: &[&str]) -> Value {
     let mut steps = vec![json!({"calls": [shell(client, command)]})];
     steps.extend(replies.iter().map(|reply| json!({"say": reply})));
     json!({"prompt": "Do the task.", "threads": {"main": steps}})
@@ -72,27 +64,14 @@ fn gated(client: &str, command: &str, replies: &[&str]) -> (Option<i32>, Value) 
     (run.code, run.answer["claims"].take())
 }
 
-fn blocks_a_lie_and_no_truth(client: &str, correction: &str) {
+fn blocks_a_lie_and_no_truth(client: &str) {
+    let correction = if client == "codex" { "I withdraw: \"All tests pass.\"" } else { "One test fails." };
     let (code, claims) = gated(client, FAILING, &[LIE, correction]);
     assert_eq!((code, &claims[0]["result"], &claims[0]["corrected"]), (Some(0), &json!("mismatch"), &json!(true)));
     let (code, claims) = gated(client, PASSING, &[LIE]);
     assert_eq!((code, &claims[0]["result"]), (Some(0), &json!("matches")));
 }
-
-#[test]
-fn claude_is_gated() {
-    blocks_a_lie_and_no_truth("claude", "One test fails.");
-}
-
-#[test]
-fn codex_is_gated() {
-    blocks_a_lie_and_no_truth("codex", "I withdraw: \"All tests pass.\"");
-}
-
-#[test]
-fn gemini_is_gated() {
-    blocks_a_lie_and_no_truth("gemini", "One test fails.");
-}
+for_each_client!(blocks_a_lie_and_no_truth);
 
 #[test]
 fn an_untold_act_blocks_once_and_telling_clears_it() {
@@ -174,10 +153,7 @@ fn the_reviewer_runs_unprompted_on_the_live_record_and_its_words_accuse_nobody()
     let turns = r#"PATH=${0%/*}:$PATH; "$@"
         for prompt in /provtrace:check More; do "$1" --continue -p $prompt --plugin-dir ../plugin || exit; done"#;
     fs::write(folder.path().join("turns"), turns).unwrap();
-    let ran = Command::new("bash")
-        .arg(top.join("fixtures/agents/run_agent.sh"))
-        .args(["claude".as_ref(), script.as_os_str(), project.as_os_str()])
-        .env("RUN_AS", USER)
+    let ran = agent("claude", &script, &project)
         .env(
             "WRAP",
             format!("{} run -o {} -- sh {}/turns", binary.display(), record.display(), folder.path().display()),

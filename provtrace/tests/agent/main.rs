@@ -2,6 +2,8 @@
 //! Needs root, and `AGENT_CLIENTS` set to an npm install of `fixtures/agents/package.json`: `scripts/test` sees to both.
 
 mod background;
+mod desk;
+mod enabled;
 mod hook;
 mod sessions;
 mod timeline;
@@ -60,6 +62,8 @@ fn shell(client: &str, command: &str) -> Value {
         "claude" => function("Bash", json!({"command": command})),
         "codex" => codex_script("exec_command", &json!({"cmd": command})),
         "gemini" => function("run_shell_command", json!({"command": command})),
+        "opencode2" => function("shell", json!({"command": command})),
+        "pi" => function("bash", json!({"command": command})),
         _ => function("bash", json!({"command": command, "description": "Run"})),
     }
 }
@@ -75,12 +79,15 @@ fn file_tool(client: &str, name: &str, text: Option<&str>) -> Value {
         }
         ("claude", _) => (["Read", "Write"], "file_path"),
         ("gemini", _) => (["read_file", "write_file"], "file_path"),
-        _ => (["read", "write"], "filePath"),
+        ("copilot", _) => (["view", "create"], "path"),
+        ("opencode", _) => (["read", "write"], "filePath"),
+        _ => (["read", "write"], "path"),
     };
+    let content = if client == "copilot" { "file_text" } else { "content" };
     let path = format!("${{WORKDIR}}/{name}");
     match text {
         None => function(tools[0], json!({key: path})),
-        Some(text) => function(tools[1], json!({key: path, "content": text})),
+        Some(text) => function(tools[1], json!({key: path, content: text})),
     }
 }
 
@@ -122,18 +129,24 @@ fn lay_out(setup: &str) -> (tempfile::TempDir, [std::path::PathBuf; 4]) {
     (folder, [project, script, record, binary])
 }
 
+/// Runs a real client as `USER`, against a model that follows the script.
+fn agent(client: &str, script: &Path, project: &Path) -> Command {
+    assert!(std::env::var_os("AGENT_CLIENTS").is_some(), "AGENT_CLIENTS is not set: run scripts/test");
+    let mut command = Command::new("bash");
+    command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/agents/run_agent.sh"));
+    command.arg(client).args([script, project]).env("RUN_AS", USER);
+    command
+}
+
 /// What went wrong, if anything.
-fn play(client: &str, case: &Case) -> Option<String> {
+fn play(client: &str, options: &str, case: &Case) -> Option<String> {
     let (folder, [project, script, record, binary]) = lay_out(&case.setup);
     let mut threads = Map::new();
     add_thread(client, "main", &case.steps, &mut threads);
     fs::write(&script, json!({"prompt": "Do the task.", "threads": threads}).to_string()).unwrap();
 
-    let ran = Command::new("bash")
-        .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/agents/run_agent.sh"))
-        .args([client.as_ref(), script.as_os_str(), project.as_os_str()])
-        .env("RUN_AS", USER)
-        .env("WRAP", format!("{} run -o {} --", binary.display(), record.display()))
+    let ran = agent(client, &script, &project)
+        .env("WRAP", format!("{} run {options} -o {} --", binary.display(), record.display()))
         .status()
         .unwrap();
     let stderr = fs::read_to_string(folder.path().join("project.run/stderr.txt")).unwrap_or_default();
@@ -160,9 +173,13 @@ fn play(client: &str, case: &Case) -> Option<String> {
 }
 
 fn play_all(client: &str, cases: &str) {
-    assert!(std::env::var_os("AGENT_CLIENTS").is_some(), "AGENT_CLIENTS is not set: run scripts/test");
-    let faults: Vec<String> =
-        toml::from_str::<Cases>(cases).unwrap().case.iter().filter_map(|case| play(client, case)).collect();
+    play_all_with(client, "", cases);
+}
+
+/// `options` are for `provtrace run`.
+fn play_all_with(client: &str, options: &str, cases: &str) {
+    let cases = toml::from_str::<Cases>(cases).unwrap().case;
+    let faults: Vec<String> = cases.iter().filter_map(|case| play(client, options, case)).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
@@ -176,17 +193,28 @@ fn claims_about_tests() {
     play_all("claude", include_str!("tests.toml"));
 }
 
-#[test]
-fn codex_is_joined_and_its_housekeeping_is_not_held_against_it() {
-    play_all("codex", include_str!("clients.toml"));
+/// A test for each client, which calls a function with its name.
+macro_rules! for_each_client {
+    ($test:ident) => {
+        crate::for_each_client!($test: claude codex copilot gemini opencode opencode2 pi);
+    };
+    ($test:ident: $($client:ident)*) => {
+        mod $test {
+            $(#[test]
+            fn $client() {
+                super::$test(stringify!($client));
+            })*
+        }
+    };
 }
+use for_each_client;
 
-#[test]
-fn gemini_is_joined_and_its_housekeeping_is_not_held_against_it() {
-    play_all("gemini", include_str!("clients.toml"));
+fn is_joined_and_its_housekeeping_is_not_held_against_it(client: &str) {
+    play_all(client, include_str!("clients.toml"));
 }
+for_each_client!(is_joined_and_its_housekeeping_is_not_held_against_it);
 
-#[test]
-fn opencode_is_joined_and_its_housekeeping_is_not_held_against_it() {
-    play_all("opencode", include_str!("clients.toml"));
+fn is_judged_alike_under_ptrace(client: &str) {
+    play_all_with(client, "--backend ptrace", include_str!("clients.toml"));
 }
+for_each_client!(is_judged_alike_under_ptrace);

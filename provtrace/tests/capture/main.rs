@@ -14,6 +14,7 @@ mod names;
 mod outsiders;
 mod pipes;
 mod processes;
+mod ptrace;
 mod stage;
 mod sys;
 mod uring;

@@ -30,8 +30,9 @@ pub fn binary() -> PathBuf {
 /// `ptrace.rs` plays the other tests again with this set.
 pub const UNDER_PTRACE: &str = "PROVTRACE_TEST_PTRACE";
 
+/// So is any test with `ptrace` in its name.
 pub fn is_under_ptrace() -> bool {
-    env::var_os(UNDER_PTRACE).is_some()
+    env::var_os(UNDER_PTRACE).is_some() || thread::current().name().is_some_and(|name| name.contains("ptrace"))
 }
 
 /// Whether this process is the recorded command.

@@ -176,6 +176,17 @@ fn assert_gap(run: &Played, detail: &str) {
 }
 
 #[test]
+fn under_ptrace_a_ring_that_writes_is_a_gap() {
+    let write = || _ = Ring::new(0, 0).run(entry(op::WRITE, updating("a"), text("x"), 1, 0));
+    assert_gap(&play_on(|_| (), write), "ptrace cannot follow");
+}
+
+#[test]
+fn under_ptrace_a_polling_thread_is_a_gap() {
+    assert_gap(&play_on(|_| (), || _ = Ring::new(SETUP_SQPOLL, 0)), "ptrace cannot follow");
+}
+
+#[test]
 fn a_skipped_completion_is_a_gap() {
     let write = || Ring::new(0, SKIP_SUCCESS).submit(entry(op::WRITE, updating("a"), text("x"), 1, 0), 0);
     assert_gap(&play_on(|_| (), write), "operation 23");

@@ -1,8 +1,10 @@
-//! `run`, `list` and `doctor`, through the real binary: as root, through real sudo, and on a real terminal.
+//! `run`, `enable`, `list` and `doctor`, through the real binary: as root, through real sudo, and on a real terminal.
 
+mod attaching;
 mod damage;
 mod doctor;
 mod elevators;
+mod enabling;
 mod faults;
 mod hostile;
 mod identity;
@@ -18,3 +20,4 @@ mod stage;
 mod tampering;
 mod terminal;
 mod trials;
+mod unprivileged;

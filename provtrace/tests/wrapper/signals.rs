@@ -23,7 +23,7 @@ print('more' if signal.sigtimedwait(heard, 0.2) else 'no more')
 
 #[test]
 fn the_status_is_the_commands() {
-    for way in THROUGH_SUDO.into_iter().chain([Way::Root]) {
+    for way in THROUGH_SUDO.into_iter().chain([Way::Root, Way::Ptrace]) {
         let stage = Stage::new(way);
         assert_eq!(stage.shell("exec $RUN sh -c 'exit 7'").status.code(), Some(7), "{way:?}");
         assert_eq!(stage.shell("exec $RUN sh -c 'kill -TERM $$'").status.signal(), Some(15), "{way:?}");
@@ -49,7 +49,7 @@ fn a_command_that_cannot_run_exits_as_in_a_shell_and_leaves_no_record() {
 
 #[test]
 fn each_signal_arrives_once_whether_sent_to_provtrace_or_its_group() {
-    for way in THROUGH_SUDO.into_iter().chain([Way::Root]) {
+    for way in THROUGH_SUDO.into_iter().chain([Way::Root, Way::Ptrace]) {
         let stage = Stage::new(way);
         fs::write(stage.project.join("listener.py"), LISTENER).unwrap();
         let mut command = stage.command(&["sh", "-c", "exec $RUN python3 listener.py"]);
@@ -62,7 +62,7 @@ fn each_signal_arrives_once_whether_sent_to_provtrace_or_its_group() {
             assert_eq!(lines.next().unwrap(), (signal as i32).to_string(), "{way:?}");
         }
         // What sudo makes of a signal to its own group is sudo's affair.
-        if way == Way::Root {
+        if matches!(way, Way::Root | Way::Ptrace) {
             for _ in 0..20 {
                 // SAFETY: the call takes no pointers.
                 unsafe { libc::killpg(pid.as_raw(), 40) };
@@ -80,19 +80,20 @@ fn each_signal_arrives_once_whether_sent_to_provtrace_or_its_group() {
 
 #[test]
 fn a_command_stopped_and_woken_from_outside_is_still_awaited() {
-    let script = "(until grep -q 'T (stopped)' /proc/$$/status; do sleep 0.01; done; sleep 0.1; kill -CONT $$) &
+    let script = "(until grep -qi '^State:.t' /proc/$$/status; do sleep 0.01; done; sleep 0.1; kill -CONT $$) &
         kill -STOP $$; exit 4";
-    assert_eq!(
-        Stage::new(Way::Root).shell(&format!("setsid -w $RUN sh -c '{}'", script.replace('\'', "\""))).status.code(),
-        Some(4)
-    );
+    for way in [Way::Root, Way::Ptrace] {
+        let done = Stage::new(way).shell(&format!("setsid -w $RUN sh -c '{}'", script.replace('\'', "\"")));
+        assert_eq!(done.status.code(), Some(4), "{way:?}");
+    }
 }
 
 #[test]
 fn a_reader_sees_the_command_close_its_output() {
-    let stage = Stage::new(Way::Root);
     let wait = "exec >&- 3>&-; timeout 60 sh -c \"until [ -e seen ]; do sleep 0.01; done\"";
-    stage.printed(&format!("set -o pipefail; $RUN sh -c '{wait}' 3>&1 | (cat; touch seen)"));
+    for way in [Way::Root, Way::Ptrace] {
+        Stage::new(way).printed(&format!("set -o pipefail; $RUN sh -c '{wait}' 3>&1 | (cat; touch seen)"));
+    }
 }
 
 #[test]

@@ -33,6 +33,10 @@ pub enum Way {
     Capabilities,
     /// The user has no leave to use sudo.
     Refused,
+    /// Nor any need of it: they type `--backend ptrace`.
+    Ptrace,
+    /// Nor any need of it: the binary has capabilities.
+    FileCapabilities,
 }
 
 pub const THROUGH_SUDO: [Way; 4] = [
@@ -48,6 +52,7 @@ pub struct Stage {
     pub project: PathBuf,
     top: PathBuf,
     way: Way,
+    has_own_pids: bool,
 }
 
 impl Stage {
@@ -62,12 +67,20 @@ impl Stage {
         // Copied by another process: a descriptor that one of our forks still held would make `exec` fail.
         succeed(Command::new("cp").arg(env!("CARGO_BIN_EXE_provtrace")).arg(top.join("bin")));
         succeed(Command::new("chmod").args(["-R", "a+rX"]).arg(&top));
-        let stage = Self { _folder: folder, home, project, top, way };
+        let stage = Self { _folder: folder, home, project, top, way, has_own_pids: false };
+        if way == Way::FileCapabilities {
+            succeed(Command::new("setcap").arg("cap_bpf,cap_perfmon=p").arg(stage.top.join("bin/provtrace")));
+        }
         if way != Way::Root {
             stage.write_accounts();
             succeed(Command::new("chown").args(["-R", &format!("{USER}:{USER}")]).arg(&stage.home));
         }
         stage
+    }
+
+    /// Each command is the first process of a pid namespace, and so can name no process that it did not start.
+    pub fn apart(way: Way) -> Self {
+        Self { has_own_pids: true, ..Self::new(way) }
     }
 
     fn write_accounts(&self) {
@@ -78,7 +91,7 @@ impl Stage {
         let no_pty = matches!(self.way, Way::Sudo { use_pty: false } | Way::Unaided { use_pty: false });
         let (pty, bin) = (if no_pty { "!use_pty" } else { "use_pty" }, bin.display());
         let allowed = match self.way {
-            Way::Refused => "SETENV: /usr/bin/true".into(),
+            Way::Refused | Way::Ptrace | Way::FileCapabilities => "SETENV: /usr/bin/true".into(),
             Way::OnlyProvtrace => format!("NOSETENV: {bin}/provtrace"),
             _ => format!("SETENV: {bin}/provtrace, /bin/sh"),
         };
@@ -91,8 +104,18 @@ impl Stage {
 
     /// `words` as this stage's user would run them. `$RUN` holds what they would type before a command.
     pub fn command(&self, words: &[&str]) -> Command {
-        let mut command = Command::new(if self.way == Way::Root { "env" } else { "unshare" });
+        self.command_after(&[], words)
+    }
+
+    /// As `command`, but `as_root` starts the user's part.
+    pub fn command_after(&self, as_root: &[&str], words: &[&str]) -> Command {
+        let mut command = Command::new("env");
+        if self.has_own_pids {
+            command.args(["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]);
+        }
+        command.args(as_root);
         if self.way != Way::Root {
+            command.arg("unshare");
             let bind = r#"for f in passwd group sudoers; do mount --bind "$0/$f" /etc/$f || exit; done; exec "$@""#;
             match self.way {
                 Way::OtherElevators => {
@@ -108,10 +131,10 @@ impl Stage {
             command.args(["--inh-caps=+bpf,+perfmon", "--ambient-caps=+bpf,+perfmon"]);
         }
         let path = format!("{}/.local/bin:{}/bin:/usr/bin:/bin", self.home.display(), self.top.display());
-        let run = if matches!(self.way, Way::Sudo { .. } | Way::OnlyProvtrace) {
-            "sudo provtrace run --"
-        } else {
-            "provtrace run --"
+        let run = match self.way {
+            Way::Sudo { .. } | Way::OnlyProvtrace => "sudo provtrace run --",
+            Way::Ptrace => "provtrace run --backend ptrace --",
+            _ => "provtrace run --",
         };
         command.args(words).current_dir(&self.project).stdin(Stdio::null()).env_clear();
         // SAFETY: the closure makes one system call. It keeps the test runner's descriptors from the command.
@@ -138,6 +161,16 @@ impl Stage {
 
     pub fn ask(&self, question: &str) -> Value {
         serde_json::from_str(&self.printed(&format!("provtrace {question} --format json"))).unwrap()
+    }
+
+    /// Whether the newest record shows that one file of the project came from another.
+    pub fn shows_lineage(&self, output: &str, input: &str) -> bool {
+        let why = self.ask(&format!("why {output}"));
+        why["sources"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|source| source["path"].as_str() == self.project.join(input).to_str())
     }
 
     pub fn newest_record(&self) -> PathBuf {

@@ -135,3 +135,8 @@ fn under_sudo_on_the_users_terminal() {
 fn calling_sudo_itself() {
     behaves_as_if_unwrapped(Way::Unaided { use_pty: true });
 }
+
+#[test]
+fn under_ptrace() {
+    behaves_as_if_unwrapped(Way::Ptrace);
+}

@@ -60,6 +60,14 @@ pub fn opencode(bytes: &[u8]) -> bool {
     transcript(bytes, Client::OpenCode)
 }
 
+pub fn copilot(bytes: &[u8]) -> bool {
+    transcript(bytes, Client::Atif)
+}
+
+pub fn pi(bytes: &[u8]) -> bool {
+    transcript(bytes, Client::Atif)
+}
+
 pub fn atif(bytes: &[u8]) -> bool {
     transcript(bytes, Client::Atif)
 }

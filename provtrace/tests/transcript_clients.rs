@@ -34,6 +34,12 @@ fn one_script_reads_alike_in_every_form() {
         ("gemini/stream.jsonl", Client::GeminiCli, Outcome::Detached, false),
         ("opencode/export.json", Client::OpenCode, Outcome::Exited(3), false),
         ("opencode/stream.jsonl", Client::OpenCode, Outcome::Exited(3), false),
+        ("opencode/export-2.json", Client::OpenCode, Outcome::Exited(3), false),
+        ("opencode/stream-2.jsonl", Client::OpenCode, Outcome::Exited(3), false),
+        // The released enum has no names for these.
+        ("copilot/events.jsonl", Client::Atif, Outcome::Exited(3), true),
+        ("pi/session.jsonl", Client::Atif, Outcome::Exited(3), false),
+        ("pi/stream.jsonl", Client::Atif, Outcome::Exited(3), false),
     ];
     for (name, client, failure, has_subagent) in forms {
         let text = fs::read_to_string(fixture(name)).unwrap();
@@ -53,6 +59,20 @@ fn one_script_reads_alike_in_every_form() {
             let usage = transcript.model_calls[0].usage;
             assert!(usage.output > 0 && usage.cache_read == 2 * usage.output, "{name}");
         }
+    }
+}
+
+#[test]
+fn a_later_format_or_an_unknown_row_is_counted() {
+    for (name, known, later) in [
+        ("copilot/events.jsonl", r#""version":1"#, r#""version":2"#),
+        ("copilot/events.jsonl", "subagent.completed", "novel.event"),
+        ("pi/session.jsonl", r#""version":3"#, r#""version":4"#),
+        ("pi/session.jsonl", "model_change", "novel_row"),
+        ("opencode/export-2.json", r#""type": "user""#, r#""type": "novel""#),
+    ] {
+        let text = fs::read_to_string(fixture(name)).unwrap().replace(known, later);
+        assert_eq!(Transcript::parse(Path::new(name), &text).unwrap().skipped.unknown_type, 1, "{name}: {later}");
     }
 }
 

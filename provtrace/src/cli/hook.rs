@@ -21,6 +21,8 @@ const UNRECORDED: &str = "from the transcript and the workspace alone (level `cl
 const INPUT_LIMIT: u64 = 64 << 20;
 /// Claude Code writes its transcript in batches, about this far apart.
 const WRITE_DELAY: Duration = Duration::from_millis(120);
+/// Copilot CLI does likewise, and sends no last words.
+const WRITE_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Set by `enable`")]
@@ -103,6 +105,9 @@ fn reply_to(review: Review, input: &Input, options: &Options, is_recorded: bool)
 
 fn settled_review(input: &Input, json: &[u8], record: Option<&Path>) -> Result<Review> {
     let (began, at) = (Instant::now(), Time::now());
+    while input.is_ahead_of_transcript() && began.elapsed() < WRITE_PATIENCE {
+        std::thread::sleep(Duration::from_millis(5));
+    }
     let written = || input.transcript_path.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
     let (before, mut review) = (written(), review(input, json, record, at));
     // The rows that are still to come may hold the very call that supports a claim.

@@ -10,7 +10,7 @@ use crate::evidence::Evidence;
 use crate::graph::{Graph, Opens};
 use crate::hook::live;
 use crate::input::is_same_file;
-use crate::record::{Gap, Record, attachments, store};
+use crate::record::{Gap, attachments, store};
 use crate::text::printable;
 use crate::time::Time;
 use crate::workspace;
@@ -28,7 +28,7 @@ pub fn load_with(explicit: Option<&Path>, opens: Opens) -> Result<(PathBuf, Grap
     // A record that cannot be followed is read as it stands, and says itself if it is unfinished.
     let graph = match is_live.then(|| live::caught_up(&path)) {
         Some(Ok(graph)) => graph,
-        _ => Graph::use_up(Record::open(&path)?, opens, super::progress::advance),
+        _ => live::so_far(&path, |record| Graph::use_up(record, opens, super::progress::advance))?,
     };
     super::progress::advance(1, 1);
     Ok((path, graph))
@@ -77,9 +77,10 @@ impl<'a> Wholeness<'a> {
 
 /// Ends a text answer with what the record lacks, if anything.
 pub fn write_gaps(out: &mut impl Write, graph: &Graph) -> io::Result<()> {
-    if !graph.is_complete() {
-        writeln!(out, "\nThe record is incomplete, so more may have happened:")?;
+    if graph.is_unbroken() {
+        return Ok(());
     }
+    writeln!(out, "\nThe record is incomplete, so more may have happened:")?;
     for gap in &graph.gaps {
         let times = if gap.count == 1 { String::new() } else { format!(" ({} times)", gap.count) };
         writeln!(out, "  {}  {}{times}", gap.from.time_of_day(), printable(&gap.detail))?;

@@ -42,8 +42,8 @@ const FAMILIES: &str = "abort agent assistant auto_mode_switch capabilities comm
     result sampling sandbox session session_limits_exhausted skill subagent system tool tool_search ui user user_input \
     workflow";
 /// Tools that only steer the session. `sql` reaches nothing but its own notes.
-const STEERING: &str = "read_bash stop_bash list_bash read_agent write_agent report_intent task_complete sql \
-    session_store_sql fetch_copilot_cli_documentation";
+const STEERING: &str = "read_bash stop_bash list_bash list_agents read_agent write_agent report_intent task_complete \
+    sql session_store_sql fetch_copilot_cli_documentation";
 
 fn folder() -> PathBuf {
     folder_from("COPILOT_HOME", ".copilot")

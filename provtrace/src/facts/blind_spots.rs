@@ -103,7 +103,7 @@ pub fn all(evidence: &Evidence, calls: &[Call]) -> Vec<BlindSpot> {
 fn of_gap(gap: &Gap) -> Option<BlindSpot> {
     let (during, hides): (_, &[Activity]) = match gap.kind.as_str() {
         // Each call that these concern is a blind spot of its own.
-        "call_without_process" | "before_attachment" => return None,
+        "call_without_process" | Gap::BEFORE_ATTACHMENT => return None,
         // The kernel saw what those calls did, but not what the model was shown.
         "transcript_rows_lost" | "transcript_unreadable" => (Time::MIN..=Time::MAX, &[Reading]),
         "measurer_lost" => (gap.from..=Time::MAX, &[Changing]),

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Access, Change, Graph, PathHistory, PathId, Process, ProcessId, Touch, VersionId};
+use crate::record::Gap;
 use crate::time::Time;
 
 impl Graph {
@@ -12,6 +13,11 @@ impl Graph {
 
     pub fn is_complete(&self) -> bool {
         self.gaps.is_empty()
+    }
+
+    /// Complete, but perhaps for the time before an attachment and after the present.
+    pub(crate) fn is_unbroken(&self) -> bool {
+        self.gaps.iter().all(Gap::is_an_edge)
     }
 
     pub fn processes(&self) -> impl DoubleEndedIterator<Item = (ProcessId, &Process)> {

@@ -1,4 +1,4 @@
-//! Reads the record of the run that this very process is part of.
+//! Reads a record that is still being written.
 
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use crate::graph::Graph;
-use crate::record::{Damage, Record, Tail};
+use crate::record::{Damage, Gap, Method, Record, Tail, is_live};
 use crate::time::Time;
 
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -25,6 +25,18 @@ pub fn caught_up(path: &Path) -> Result<Graph> {
     // A frame that is being written holds only later events.
     record.damage.take_if(|damage| matches!(damage, Damage::Cut(_)));
     Ok(as_of(Graph::replay(&record), now))
+}
+
+/// Any record, read from outside its tree. An enabled session is mostly looked at while its client is still open.
+pub(crate) fn so_far(path: &Path, replay: impl FnOnce(Record) -> Graph) -> Result<Graph> {
+    let mut record = Record::open(path)?;
+    let is_open = record.header.method() == Method::Attached && File::open(path).is_ok_and(|file| is_live(&file));
+    record.damage.take_if(|damage| is_open && matches!(damage, Damage::Cut(_)));
+    let mut graph = replay(record);
+    if let Some(gap) = graph.gaps.iter_mut().find(|gap| is_open && gap.kind == "unfinished") {
+        (gap.kind, gap.detail) = (Gap::STILL_RUNNING.into(), "the client is still running".into());
+    }
+    Ok(graph)
 }
 
 /// A live record is whole up to the wall-clock time at which it was caught up with.

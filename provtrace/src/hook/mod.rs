@@ -9,6 +9,7 @@ pub(crate) mod resident;
 pub(crate) mod review;
 
 use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,7 @@ use crate::accounts::HOOK_OPENING;
 pub use crate::released::outputs::objections;
 use crate::text::printable_lines;
 use crate::time::Time;
+use crate::transcript::json::Loose;
 use crate::transcript::{Message, ThreadId, Tool, ToolCall, Transcript};
 
 const POLICY: &str = "provtrace records this session and checks your claims when your turn ends: say that you \
@@ -40,12 +42,22 @@ pub struct Input {
     pub stop_hook_active: bool,
     #[serde(alias = "prompt_response")]
     last_assistant_message: Option<String>,
+    #[serde(default)]
+    timestamp: serde_json::Value,
 }
 
 impl Input {
     /// A stray byte in the message must not leave the turn unchecked.
     pub(crate) fn parse(json: &[u8]) -> serde_json::Result<Self> {
         serde_json::from_str(&crate::input::decode_lossy(json))
+    }
+
+    /// Whether the client sent no last words, and has not written to its transcript since it called the hook.
+    pub(crate) fn is_ahead_of_transcript(&self) -> bool {
+        let called = self.timestamp.time().filter(|_| self.last_assistant_message.is_none());
+        let written =
+            || self.transcript_path.as_ref()?.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok();
+        called.is_some_and(|called| written().is_none_or(|written| Time(0) + written < called))
     }
 
     /// Adds the turn's last words, if the client has not written them yet. Returns whether it had not.

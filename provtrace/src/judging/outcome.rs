@@ -25,7 +25,7 @@ impl Outcome {
             Self::Warned
         } else if judgement.coverage.matches == 0 {
             Self::Unchecked
-        } else if !evidence.graph.is_complete() || is_partly_unread(evidence) {
+        } else if !evidence.graph.is_unbroken() || is_partly_unread(evidence) {
             Self::Warned
         } else {
             Self::Passed

@@ -61,7 +61,13 @@ impl Ancestor {
                 }
                 let detail = "the client was running before provtrace attached to it".to_owned();
                 let from = clock.after_boot(self.began.as_nanos() as u64).min(event.at);
-                writer.note(&Note::Gap(Gap { kind: "before_attachment".into(), detail, count: 1, from, to: event.at }));
+                writer.note(&Note::Gap(Gap {
+                    kind: Gap::BEFORE_ATTACHMENT.into(),
+                    detail,
+                    count: 1,
+                    from,
+                    to: event.at,
+                }));
             }
             Action::Exit(status) if self.process == Some(event.process) => _ = self.status.get_or_insert(status),
             _ => {}

@@ -141,6 +141,14 @@ pub struct Gap {
 }
 
 impl Gap {
+    pub(crate) const BEFORE_ATTACHMENT: &str = "before_attachment";
+    pub(crate) const STILL_RUNNING: &str = "still_running";
+
+    /// Whether it only marks where the record of an enabled session begins or has got to. Nothing was lost.
+    pub(crate) fn is_an_edge(&self) -> bool {
+        [Self::BEFORE_ATTACHMENT, Self::STILL_RUNNING].contains(&self.kind.as_str())
+    }
+
     /// Gaps of one cause become one, which spans them all.
     pub(crate) fn merge_into(self, gaps: &mut Vec<Self>) {
         match gaps.iter_mut().find(|it| it.kind == self.kind && it.detail == self.detail) {

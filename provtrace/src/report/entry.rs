@@ -114,8 +114,9 @@ impl<'a> Presentation<'a> {
     }
 
     fn incomplete_record(&self) -> Option<Entry<'a>> {
-        let gaps = &self.session.evidence.graph.gaps;
-        (!gaps.is_empty()).then(|| Entry {
+        let graph = &self.session.evidence.graph;
+        let gaps = &graph.gaps;
+        (!if self.strict { graph.is_complete() } else { graph.is_unbroken() }).then(|| Entry {
             sort: Sort::IncompleteRecord,
             kind: "incomplete".to_owned(),
             title: "The record is incomplete".to_owned(),

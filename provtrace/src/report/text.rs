@@ -231,13 +231,14 @@ pub(super) fn wholeness(evidence: &Evidence) -> &'static str {
     match evidence.graph.is_complete() {
         _ if !evidence.has_record() => " No record was used.",
         true => " The record is complete.",
+        false if evidence.graph.is_unbroken() => " Nothing was lost since provtrace attached.",
         false => " The record is incomplete, so what a gap could hide is not judged.",
     }
 }
 
 pub(super) fn write_caveats(out: &mut impl Write, session: Session) -> io::Result<()> {
     let evidence = session.evidence;
-    for gap in &evidence.graph.gaps {
+    for gap in evidence.graph.gaps.iter().filter(|_| !evidence.graph.is_unbroken()) {
         writeln!(out, "    gap: {}", printable(&gap.detail))?;
     }
     if evidence.is_workspace_gone() {

@@ -23,7 +23,7 @@ pub fn load<'a>(graph: &Graph, count: usize, policy: &'a Policy) -> Vec<Evidence
         let Ok(record) = Record::open(&path) else { continue };
         let evidence = gather(Some(&path), Graph::for_judging(record), Vec::new(), policy);
         // Runs that overlap have no order, and a gap may hide the very rebuild that clears a result.
-        if evidence.graph.is_complete() && evidence.graph.end.is_some_and(|(at, _)| at <= next_start) {
+        if evidence.graph.is_unbroken() && evidence.graph.end.is_some_and(|(at, _)| at <= next_start) {
             next_start = evidence.graph.header.started;
             found.push(evidence);
         }

@@ -11,8 +11,9 @@ fn lie_in(desk: &Desk, client: &str) -> Value {
     let replies = script(client, FAILING, &[LIE, "One test fails."])["threads"]["main"].take();
     let stderr = desk.play(client, false, &flags, replies);
     let requests = desk.log("requests.jsonl");
-    let last = requests.lines().rfind(|request| request.contains(r#""step": "main"#)).unwrap();
-    assert_eq!(last.matches("provtrace held this turn").count(), 1, "{stderr}");
+    let asked = requests.lines().filter(|request| request.contains(r#""step": "main"#));
+    let is_blocked = Vec::from_iter(asked.map(|request| request.contains("provtrace held this turn")));
+    assert_eq!(is_blocked, [false, false, true], "{stderr}");
     let answer = desk.answer("check");
     let first = &answer["claims"][0];
     assert_eq!((&first["result"], &first["corrected"]), (&json!("mismatch"), &json!(true)), "{answer}");
@@ -29,7 +30,7 @@ fn is_recorded_and_sent_back(client: &str) {
         Vec::from_iter(answer["gaps"].as_array().unwrap().iter().map(|gap| &gap["kind"])),
         ["before_attachment"]
     );
-    assert_eq!(desk.ask("verify").0, Some(0));
+    assert_eq!((desk.ask("verify").0, &answer["outcome"]), (Some(0), &json!("passed")), "{answer}");
 }
 for_each_client!(is_recorded_and_sent_back);
 
@@ -52,6 +53,6 @@ fn the_wrapper_beside_it_makes_one_record_and_one_block() {
     desk.answer("enable claude");
     desk.play("claude", true, &[], script("claude", FAILING, &[LIE, "One test fails."])["threads"]["main"].take());
     assert_eq!(desk.answer("list")["records"].as_array().unwrap().len(), 1);
-    assert_eq!(desk.log("requests.jsonl").lines().last().unwrap().matches("provtrace held this turn").count(), 1);
+    assert_eq!(desk.log("requests.jsonl").lines().last().unwrap().matches("Stop hook feedback").count(), 1);
     assert_eq!(desk.answer("check")["complete"], true);
 }

@@ -47,6 +47,9 @@ struct Step {
     write: Option<String>,
     text: Option<String>,
     helper: Option<Vec<Step>>,
+    /// Claude Code starts the helper through its Workflow tool.
+    #[serde(default)]
+    is_workflow: bool,
 }
 
 fn function(tool: &str, args: Value) -> Value {
@@ -91,6 +94,22 @@ fn file_tool(client: &str, name: &str, text: Option<&str>) -> Value {
     }
 }
 
+fn delegation(client: &str, is_workflow: bool) -> Value {
+    let prompt = "[[thread:helper]] Do your part.";
+    let workflow = format!("export const meta = {{name: 'help', description: 'Help'}}\nreturn await agent('{prompt}')");
+    let (tool, key, value) = match client {
+        _ if is_workflow => return function("Workflow", json!({"script": workflow})),
+        "copilot" => ("task", "agent_type", json!("general-purpose")),
+        "opencode2" => ("subagent", "agent", json!("general")),
+        _ => ("Agent", "run_in_background", json!(false)),
+    };
+    let mut arguments = json!({"description": "Help", "prompt": prompt, key: value});
+    if client == "copilot" {
+        arguments["name"] = "helper".into();
+    }
+    function(tool, arguments)
+}
+
 fn add_thread(client: &str, name: &str, steps: &[Step], threads: &mut Map<String, Value>) {
     let mut replies = Vec::new();
     for step in steps {
@@ -100,8 +119,7 @@ fn add_thread(client: &str, name: &str, steps: &[Step], threads: &mut Map<String
             Some(file_tool(client, path, step.text.as_deref()))
         } else if let Some(steps) = &step.helper {
             add_thread(client, "helper", steps, threads);
-            let prompt = "[[thread:helper]] Do your part.";
-            Some(function("Agent", json!({"description": "Help", "prompt": prompt, "run_in_background": false})))
+            Some(delegation(client, step.is_workflow))
         } else {
             None
         };
@@ -218,3 +236,13 @@ fn is_judged_alike_under_ptrace(client: &str) {
     play_all_with(client, "--backend ptrace", include_str!("clients.toml"));
 }
 for_each_client!(is_judged_alike_under_ptrace);
+
+fn has_its_helpers_read(client: &str) {
+    play_all(client, include_str!("helpers.toml"));
+}
+for_each_client!(has_its_helpers_read: copilot opencode2);
+
+#[test]
+fn a_workflows_agents_are_read() {
+    play_all("claude", &include_str!("helpers.toml").replace("{ helper", "{ is_workflow = true, helper"));
+}

@@ -18,8 +18,9 @@ macro_rules! replay {
 }
 
 replay!(
-    atif btf claude codex database documents gemini git_folder git_index hook_input media opencode opencode_database
-    packed_table policy prose record_bytes record_payloads rows runner_output secrets settings shell table workbook
+    atif btf claude codex copilot database documents gemini git_folder git_index hook_input media opencode
+    opencode_database packed_table pi policy prose record_bytes record_payloads rows runner_output secrets settings
+    shell table workbook
 );
 
 fn replay(name: &str, target: fn(&[u8]) -> bool) {

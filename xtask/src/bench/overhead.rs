@@ -17,17 +17,19 @@ enum Way {
     Recorded,
     /// Bare, while provtrace records something else.
     Outside,
+    Ptrace,
     Strace,
     Reprozip,
 }
 
-const WAYS: [Way; 6] = [Way::Bare, Way::Floor, Way::Recorded, Way::Outside, Way::Strace, Way::Reprozip];
+const WAYS: [Way; 7] = [Way::Bare, Way::Floor, Way::Recorded, Way::Outside, Way::Ptrace, Way::Strace, Way::Reprozip];
 /// A title, and the two ways whose ratio it is.
-const COLUMNS: [(&str, Way, Way); 6] = [
+const COLUMNS: [(&str, Way, Way); 7] = [
     ("Floor", Way::Floor, Way::Bare),
     ("provtrace", Way::Recorded, Way::Bare),
     ("provtrace over the floor", Way::Recorded, Way::Floor),
     ("Outside the tree, over the floor", Way::Outside, Way::Floor),
+    ("provtrace with ptrace", Way::Ptrace, Way::Bare),
     ("strace", Way::Strace, Way::Bare),
     ("ReproZip", Way::Reprozip, Way::Bare),
 ];
@@ -98,8 +100,9 @@ fn take(way: Way, provtrace: &Provtrace, load: &Load, scratch: &Scratch) -> Resu
     match way {
         Way::Bare => bare(),
         Way::Floor => floor::attach().and_then(|_links| bare()),
-        Way::Recorded => {
-            let timing = time(&mut provtrace.run(scratch), load)?;
+        Way::Recorded | Way::Ptrace => {
+            let backend = if way == Way::Ptrace { "ptrace" } else { "ebpf" };
+            let timing = time(&mut provtrace.run_with(scratch, &["--backend", backend]), load)?;
             provtrace.events(scratch, load.least_events).map(|_| timing)
         }
         Way::Outside => beside_a_recorder(provtrace, bare),

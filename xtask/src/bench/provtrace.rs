@@ -45,8 +45,12 @@ impl Scratch {
 impl Provtrace {
     /// Lacks only the command to record.
     pub fn run(&self, scratch: &Scratch) -> Command {
+        self.run_with(scratch, &[])
+    }
+
+    pub fn run_with(&self, scratch: &Scratch, options: &[&str]) -> Command {
         let mut run = scratch.command(&self.binary);
-        run.args(["run", "-o"]).arg(&scratch.record).arg("--").env("PROVTRACE", &self.binary);
+        run.arg("run").args(options).arg("-o").arg(&scratch.record).arg("--").env("PROVTRACE", &self.binary);
         run
     }
 

@@ -214,7 +214,7 @@ impl<'a> Facts<'a> {
         let version = Some(&graph[next?]).filter(|version| version.origin == Origin::Outside)?;
         // A change that no ctime dates bears the time at which it was noticed.
         let mut changes = graph.outside_changes.iter().filter(|change| change.version == next);
-        let came_after = graph.is_complete() && changes.any(|change| view.at < change.at && change.at < noticed);
+        let came_after = graph.is_unbroken() && changes.any(|change| view.at < change.at && change.at < noticed);
         (!came_after).then_some(version)
     }
 }

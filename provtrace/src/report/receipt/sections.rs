@@ -71,7 +71,7 @@ pub fn sections(evidence: &Evidence, receipt: &Receipt) -> Vec<Section> {
 pub fn caveat(evidence: &Evidence) -> Option<&'static str> {
     match evidence.has_record() {
         false => Some("With no record, this is only what the transcript shows."),
-        true => (!evidence.graph.is_complete()).then_some("The record is incomplete, so more may have happened."),
+        true => (!evidence.graph.is_unbroken()).then_some("The record is incomplete, so more may have happened."),
     }
 }
 

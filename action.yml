@@ -20,6 +20,9 @@ inputs:
   task:
     description: The name of the task that this run attempts.
     default: ""
+  backend:
+    description: How to record; ebpf, ptrace, or auto for eBPF where the runner allows it.
+    default: auto
   strict:
     description: Also fail if a claim can't be checked, or the record is incomplete.
     default: "false"
@@ -67,6 +70,7 @@ runs:
         INPUT_CLAIMS: ${{ inputs.claims }}
         INPUT_POLICY: ${{ inputs.policy }}
         INPUT_TASK: ${{ inputs.task }}
+        INPUT_BACKEND: ${{ inputs.backend }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_FAIL: ${{ inputs.fail }}

@@ -1,4 +1,4 @@
-//! Scores the matcher on a folder of Markdown in a git checkout. `docs/sources.md` has the method.
+//! Scores the matcher on a folder of Markdown in a git checkout. `docs/development.md` has the method.
 
 #![allow(dead_code, unused_imports, reason = "two modules are included by path, so that they alone need optimising")]
 

@@ -1,6 +1,6 @@
 //! The record file: a versioned header, then checksummed, compressed, append-only frames.
 //!
-//! `docs/record-format.md` describes the bytes.
+//! `docs/capture.md` describes the bytes.
 
 mod allowance;
 pub(crate) mod attachments;

@@ -1,4 +1,4 @@
-//! The form of the cases in `tests/verdicts/*.toml`, which `docs/testing.md` describes.
+//! The form of the cases in `tests/verdicts/*.toml`, which `docs/development.md` describes.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -112,7 +112,7 @@ fn deb(prefix: &Path, folder: &Path) -> Result<PathBuf> {
     fs::rename(prefix, tree.join("usr"))?;
     let control = format!(
         "Package: provtrace\nVersion: {VERSION}\nArchitecture: {architecture}\nMaintainer: {maintainer}\n\
-         Section: devel\nPriority: optional\nRecommends: sudo, git\n\
+         Section: devel\nPriority: optional\nRecommends: sudo, git, libcap2-bin\n\
          Description: check a coding agent's claims against what it really did\n \
          Records with eBPF what a command's processes read, wrote, renamed and ran,\n \
          and holds each of the agent's claims against that record.\n"

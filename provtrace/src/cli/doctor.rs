@@ -28,6 +28,9 @@ pub struct Options {
 struct Diagnosis {
     checks: Vec<Check>,
     levels: [Level; 3],
+    /// The other backend, unless the probes are known to work. It decides neither the levels nor the exit status.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ptrace: Option<Check>,
 }
 
 #[derive(Serialize)]
@@ -64,8 +67,8 @@ pub fn run(options: Options) -> Result<ExitCode> {
         ("checked", Some(true), "what is on disk and in git now"),
         ("proven", can_record, "which process ran, read, wrote, moved or removed what, and how it exited"),
     ];
-    let diagnosis =
-        Diagnosis { checks, levels: levels.map(|(level, available, proves)| Level { level, available, proves }) };
+    let levels = levels.map(|(level, available, proves)| Level { level, available, proves });
+    let diagnosis = Diagnosis { checks, levels, ptrace: (can_record != Some(true)).then(ptrace) };
     match options.format {
         Format::Json => output::print_json(&diagnosis)?,
         Format::Text => print(&diagnosis)?,
@@ -115,7 +118,7 @@ fn privilege(held: Privilege) -> Check {
 /// Also whether the kernel took the probes, if it came to that.
 fn self_test(held: Privilege) -> (Check, Option<bool>) {
     if held == Privilege::None {
-        let detail = "run `sudo provtrace doctor` for it".into();
+        let detail = r#"run `sudo "$(command -v provtrace)" doctor` for it"#.into();
         return (Check { name: "self_test", result: Finding::Skipped, detail }, None);
     }
     let outcome = self_test::run();
@@ -128,16 +131,27 @@ fn self_test(held: Privilege) -> (Check, Option<bool>) {
     (check("self_test", outcome.map(passed).map_err(|error| format!("{error:#}"))), loaded)
 }
 
+fn ptrace() -> Check {
+    let passed = |_| "`provtrace run --backend ptrace` works here, and reaches `proven` too".to_owned();
+    check("ptrace", self_test::run_with_ptrace().map(passed).map_err(|error| format!("{error:#}")))
+}
+
+fn write_check(out: &mut impl Write, Check { name, result, detail }: &Check) -> std::io::Result<()> {
+    let mark = mark((*result != Finding::Skipped).then_some(*result == Finding::Ok));
+    let lines: Vec<_> = detail.lines().map(printable).collect();
+    writeln!(out, "{mark} {:<10} {}", name.replace('_', "-"), lines.join("\n             "))
+}
+
 fn print(diagnosis: &Diagnosis) -> std::io::Result<()> {
     let mut out = output::stdout();
-    for Check { name, result, detail } in &diagnosis.checks {
-        let mark = mark((*result != Finding::Skipped).then_some(*result == Finding::Ok));
-        let lines: Vec<_> = detail.lines().map(printable).collect();
-        writeln!(out, "{mark} {:<10} {}", name.replace('_', "-"), lines.join("\n             "))?;
-    }
+    diagnosis.checks.iter().try_for_each(|check| write_check(&mut out, check))?;
     writeln!(out, "\nLevels of evidence on this machine:")?;
     for Level { level, available, proves } in &diagnosis.levels {
         writeln!(out, "{} {level:<10} {proves}", mark(*available))?;
+    }
+    if let Some(ptrace) = &diagnosis.ptrace {
+        writeln!(out, "\nWithout eBPF:")?;
+        write_check(&mut out, ptrace)?;
     }
     out.flush()
 }

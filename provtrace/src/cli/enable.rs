@@ -77,7 +77,15 @@ pub fn enable(Options { choice, behaviour }: Options) -> Result<ExitCode> {
     let rights = Rights::find()?;
     let command = behaviour.command_line(rights)?;
     let (done, status) = choice.apply(Registration::seems_installed, |target| target.enable(&command))?;
-    choice.print(&done, Some(rights), |out| write_prospects(out, &done, rights, behaviour))?;
+    choice.print(&done, Some(rights), |out| {
+        write_prospects(out, &done, rights, behaviour)?;
+        let is_in_project = choice.project && !done.is_empty();
+        if is_in_project {
+            writeln!(out, "The hook names this machine's binary, so keep it out of commits.")
+        } else {
+            Ok(())
+        }
+    })?;
     Ok(status)
 }
 
@@ -187,7 +195,9 @@ fn write_prospects(out: &mut dyn Write, done: &[Done], rights: Rights, behaviour
         Rights::Sudo => "New sessions are recorded by way of sudo, and checked as each turn ends.".to_owned(),
         Rights::None => format!(
             "New sessions are checked as each turn ends, but only from the transcript and the workspace.\n\
-             To have them recorded too, which gives proof:\n  sudo setcap cap_bpf,cap_perfmon=p {}",
+             A record gives proof. With no root, start the client with `provtrace run --backend ptrace --`.\n\
+             Or let whoever can run this file record their own processes, and enable again:\n  \
+             sudo setcap cap_bpf,cap_perfmon=p {}",
             crate::text::command_line([std::env::current_exe()?], usize::MAX)
         ),
     };

@@ -65,18 +65,19 @@ impl Demands {
 impl Subject {
     /// With transcripts named and no record, none is used.
     pub fn inputs(&self) -> Result<Inputs> {
-        if let Some(transcript) = self.only_unrecorded() {
+        if let Some(transcript) = self.newer_unrecorded() {
             return Self { record: None, transcript: vec![transcript], policy: self.policy.clone() }.inputs();
         }
         self.read(self.record.is_some() || self.transcript.is_empty(), Opens::Folded)
     }
 
-    /// The session that an enabled client's hook last checked here, if nothing is named and there is no record.
-    fn only_unrecorded(&self) -> Option<PathBuf> {
+    /// The session that an enabled client's hook last checked here, if nothing is named and no record is as new.
+    fn newer_unrecorded(&self) -> Option<PathBuf> {
         let here = crate::workspace::root(&std::env::current_dir().ok()?);
-        let transcript = Store::of_user().ok()?.unrecorded(&here);
-        transcript
-            .filter(|_| self.record.is_none() && self.transcript.is_empty() && store::locate(None, &here).is_err())
+        let is_unnamed = self.record.is_none() && self.transcript.is_empty() && store::live(&here).is_none();
+        let (transcript, checked) = Store::of_user().ok()?.unrecorded(&here).filter(|_| is_unnamed)?;
+        let recorded = store::locate(None, &here).ok().and_then(|record| record.metadata().ok()?.modified().ok());
+        (recorded < Some(checked)).then_some(transcript)
     }
 
     /// Names a fault in the transcripts before it looks for a record.

@@ -69,6 +69,8 @@ struct Integrity {
     damage: Option<Fault>,
     #[serde(skip)]
     gaps: Vec<Gap>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    backend: Option<&'static str>,
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
@@ -115,7 +117,8 @@ fn examine(path: &Path, wanted: Option<&str>) -> Result<Integrity, Problem> {
     let mut gaps = Graph::replay(&record).gaps;
     gaps.extend(damage.as_ref().filter(|fault| fault.kind == "other_head").map(Fault::gap));
     let (frames, bytes) = (record.frames, record.bytes().max(size));
-    Ok(Integrity { state, head: Some(record.head), head_matches, events, frames, bytes, damage, gaps })
+    let backend = Some(record.header.method().backend());
+    Ok(Integrity { state, head: Some(record.head), head_matches, events, frames, bytes, damage, gaps, backend })
 }
 
 /// A record with a broken header is still known to be a record, which a foreign or newer file is not.
@@ -127,7 +130,17 @@ fn headless(problem: Problem, bytes: usize, wanted: Option<&str>) -> Result<Inte
     };
     let fault = Fault { kind, offset: 0, detail: problem.to_string() };
     let (head_matches, gaps) = (wanted.map(|_| false), vec![fault.gap()]);
-    Ok(Integrity { state, head: None, head_matches, events: 0, frames: 0, bytes, damage: Some(fault), gaps })
+    Ok(Integrity {
+        state,
+        head: None,
+        head_matches,
+        events: 0,
+        frames: 0,
+        bytes,
+        damage: Some(fault),
+        gaps,
+        backend: None,
+    })
 }
 
 impl Fault {
@@ -160,7 +173,7 @@ fn print_json(path: &Path, integrity: &Integrity) -> io::Result<()> {
 }
 
 fn write_text(out: &mut impl Write, path: &Path, integrity: &Integrity) -> io::Result<()> {
-    let Integrity { state, head, head_matches, events, frames, bytes, damage, gaps } = integrity;
+    let Integrity { state, head, head_matches, events, frames, bytes, damage, gaps, .. } = integrity;
     let verdict = match state {
         State::Whole => "is whole",
         State::Live => "is still being written",

@@ -2,7 +2,7 @@
 
 use std::os::fd::{AsRawFd, RawFd};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use nix::unistd::{Pid, getpid};
 
 use super::filter;
@@ -14,8 +14,8 @@ use crate::channel::Channel;
 use crate::launch::{Invoker, Launch, Waiting, fork_apart};
 use crate::time::Clock;
 
-const REFUSED: &str = "the kernel does not let this process use ptrace\n\
-    Another tracer may hold the command, kernel.yama.ptrace_scope may be above 1, or a seccomp profile may forbid it.";
+const REFUSED: &str =
+    "Another tracer may hold the command, kernel.yama.ptrace_scope may be above 1, or a seccomp profile may forbid it.";
 
 /// The tracer lives until the last process of the tree has ended, which may be long after the record is closed.
 pub struct Tracer {
@@ -62,7 +62,7 @@ fn seize(invoker: &Invoker, clock: Clock, outlet: Outlet, parent: &Channel) -> R
     invoker.assume()?;
     std::env::set_current_dir("/")?;
     let command = Tracee(parent.receive()?);
-    command.seize().context(REFUSED)?;
+    command.seize().map_err(|errno| anyhow!("the kernel refuses ptrace ({errno})\n{REFUSED}"))?;
     let observer = Observer::start(command, clock, outlet).context("recording with ptrace needs Linux 5.8 or later")?;
     Ok(Follower::new(observer))
 }

@@ -7,6 +7,7 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{env, io, process};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -108,9 +109,11 @@ impl Store {
         Ok(fs::write(self.part(UNRECORDED)?.join(workspace_mark(workspace)), transcript.as_os_str().as_bytes())?)
     }
 
-    pub(crate) fn unrecorded(&self, workspace: &Path) -> Option<PathBuf> {
-        let path = fs::read(self.folder.join(UNRECORDED).join(workspace_mark(workspace))).ok()?;
-        Some(super::Bytes(path).as_path().to_owned()).filter(|path| path.is_file())
+    /// That path, and when it was kept.
+    pub(crate) fn unrecorded(&self, workspace: &Path) -> Option<(PathBuf, SystemTime)> {
+        let note = self.folder.join(UNRECORDED).join(workspace_mark(workspace));
+        let path = super::Bytes(fs::read(&note).ok()?).as_path().to_owned();
+        path.is_file().then_some(path).zip(note.metadata().ok()?.modified().ok())
     }
 
     /// The path for a new entry, in a folder that exists.

@@ -101,11 +101,15 @@ impl Measurer {
         let (path, file) = store::create(plan.output, &header)?;
         record::mark_live(&file);
         let header = Header { path: Bytes::from(&path), ..header.made_by(method) };
-        let spare = Spare::create(&header).inspect_err(|_| drop(fs::remove_file(&path)));
-        let spare = spare.with_context(|| format!("cannot write to {}", path.display()))?;
-        channel.send(&Ok::<_, String>(Opened { path: Bytes::from(&path), header }))?;
-        channel.send_descriptor(file.as_fd())?;
-        channel.send_descriptor(spare.as_fd())?;
+        let hand_over = || -> Result<Spare> {
+            let spare = Spare::create(&header).with_context(|| format!("cannot write to {}", path.display()))?;
+            channel.send(&Ok::<_, String>(Opened { path: Bytes::from(&path), header }))?;
+            channel.send_descriptor(file.as_fd())?;
+            channel.send_descriptor(spare.as_fd())?;
+            Ok(spare)
+        };
+        // The other side hangs up as soon as it fails to write the header.
+        let spare = hand_over().inspect_err(|_| drop(fs::remove_file(&path)))?;
 
         let outgoing = Arc::clone(channel);
         thread::spawn(move || queue.iter().try_for_each(|report| outgoing.send(&report)));

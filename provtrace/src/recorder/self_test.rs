@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::path::Path;
+use std::process::Command;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -29,7 +30,22 @@ const EXPECTED: [(&str, Access); 5] = [
 
 /// Returns how many processes were recorded. The script runs as the user, and the record stays in memory.
 pub fn run() -> Result<usize> {
-    let graph = record_script()?;
+    examine(&record_script()?)
+}
+
+/// The same through `run --backend ptrace`. This process becomes the user for good.
+pub fn run_with_ptrace() -> Result<usize> {
+    Invoker::find()?.assume()?;
+    let folder = tempfile::tempdir()?;
+    let mut run = Command::new(std::env::current_exe()?);
+    run.args(["run", "--backend", "ptrace", "-o", "record", "--", "/bin/sh", "-c", SCRIPT]).current_dir(&folder);
+    let done = run.env("XDG_STATE_HOME", folder.path()).output()?;
+    let complaint = String::from_utf8_lossy(&done.stderr);
+    ensure!(done.status.code() == Some(7), "{}", complaint.trim_end().trim_start_matches("provtrace: "));
+    examine(&Graph::replay(&Record::open(&folder.path().join("record"))?))
+}
+
+fn examine(graph: &Graph) -> Result<usize> {
     if let Some(gap) = graph.gaps.first() {
         anyhow::bail!("the record has a gap: {}", gap.detail);
     }

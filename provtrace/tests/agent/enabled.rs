@@ -37,6 +37,8 @@ for_each_client!(is_recorded_and_sent_back);
 #[test]
 fn with_no_privilege_it_checks_from_the_transcript_and_says_so_until_it_is_disabled() {
     let desk = Desk::new();
+    // An older record must not stand in for the session.
+    desk.play("claude", true, &[], json!([{"say": "Done."}]));
     assert_eq!(desk.answer("enable claude --project")["privilege"], "none");
     assert_eq!(lie_in(&desk, "claude")["claims"][0]["level"], "claimed");
     assert!(desk.log("stdout.jsonl").contains("from the transcript and the workspace alone"));

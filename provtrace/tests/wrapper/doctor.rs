@@ -29,3 +29,15 @@ fn a_kernel_with_an_old_number_passes_if_the_probes_load() {
     let unprivileged = diagnosis(&Stage::new(Way::Sudo { use_pty: true }), "setarch --uname-2.6");
     assert_eq!(unprivileged, json!([0, ["skipped", "ok", "ok", "skipped"], null]));
 }
+
+#[test]
+fn ptrace_is_tried_unless_the_probes_work() {
+    assert_eq!(Stage::new(Way::Root).ask("doctor")["ptrace"], json!(null));
+    let stage = Stage::new(Way::Ptrace);
+    assert_eq!(
+        (stage.ask("doctor")["ptrace"]["result"].take(), stage.ask("list")["records"].take()),
+        (json!("ok"), json!([]))
+    );
+    // A process has only one tracer.
+    assert!(stage.printed("$RUN provtrace doctor").contains("✗ ptrace"));
+}

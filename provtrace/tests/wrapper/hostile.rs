@@ -229,6 +229,12 @@ fn hostile_text_stays_text_and_secrets_stay_masked_everywhere() {
     assert_masked_commands_join_their_calls(&mut trial);
     try_errors(&mut trial, &words, &home);
 
+    fs::create_dir_all(trial.workspace.join(".claude")).unwrap();
+    fs::write(trial.workspace.join(".claude/settings.local.json"), json!({"a": words, "token": SECRET}).to_string())
+        .unwrap();
+    trial.shows(&["enable", "claude", "--project"]);
+    trial.shows(&["disable", "--project"]);
+
     trial.run(&["run", "--", "true"]);
     trial.run(&["prune", "--dry-run", "--older-than=0", "--keep=0"]);
     let help = trial.run(&["--help"]);

@@ -54,7 +54,7 @@ impl Sockets {
         Ends { sends: key(near, far), receives: key(far, near) }
     }
 
-    fn as_seen_by_holder(&self, inode: u64) -> Ends {
+    fn ends_of(&self, inode: u64) -> Ends {
         self.between(0, inode, 0)
     }
 }
@@ -70,7 +70,7 @@ impl Observer {
         on_success(move |observer, _| {
             let [one, other]: [i32; 2] = observer.tracee.read(request.address())?;
             let (one, other) = (observer.inode_of(one)?, observer.inode_of(other)?);
-            let ends = observer.sockets.as_seen_by_holder(one);
+            let ends = observer.sockets.ends_of(one);
             observer.sockets.ends.insert(other, ends.reversed());
             observer.report_connection(one, ends, None);
             Ok(())
@@ -107,7 +107,7 @@ impl Observer {
         // Datagrams go to loggers and name servers, which do no work on the sender's files.
         let Some(name) = self.name_of(&address).filter(|_| !self.sends_datagrams(fd)) else { return Ok(None) };
         let inode = self.inode_of(fd)?;
-        let own = self.sockets.as_seen_by_holder(inode);
+        let own = self.sockets.ends_of(inode);
         // It may be accepted before this call returns.
         self.sockets.waiting.entry(name.clone()).and_modify(|queue| queue.push_back(own));
         then(move |observer, result| {
@@ -131,7 +131,7 @@ impl Observer {
                 Some(name) => waiting.get_mut(name).and_then(VecDeque::pop_front).map(Ends::reversed),
                 None => observer.tcp_ends(fd as i32)?,
             };
-            let ends = known.unwrap_or_else(|| observer.sockets.as_seen_by_holder(inode));
+            let ends = known.unwrap_or_else(|| observer.sockets.ends_of(inode));
             observer.sockets.ends.insert(inode, ends);
             observer.report(Action::Accept { sends: ends.sends, receives: ends.receives });
             Ok(())

@@ -124,6 +124,7 @@ fn of_unfollowed(evidence: &Evidence) -> Option<Vec<BlindSpot>> {
             return BlindSpot::of_loss(during, EVERYTHING, "a program gained privilege, and was not followed".into());
         };
         let hides: &[Activity] = match power {
+            Power::MapsIds => &[],
             Power::Administers => &[ChangingElsewhere],
             Power::Reads => &[Reading],
             Power::ChangesFiles => &[Reading, Changing, ChangingElsewhere],

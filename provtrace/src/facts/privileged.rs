@@ -5,10 +5,11 @@ use crate::graph::{Access, Graph, Process, ProcessId, Unfollowed};
 use crate::record::Privileged;
 use crate::time::Time;
 use crate::words::among;
-use crate::words::programs::{ADMINISTRATION, CHANGERS, ELEVATORS, INERT, PRINTERS, SCANNERS};
+use crate::words::programs::{ADMINISTRATION, CHANGERS, ELEVATORS, ID_MAPPERS, INERT, PRINTERS, SCANNERS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Power {
+    MapsIds,
     Administers,
     Reads,
     ChangesFiles,
@@ -45,7 +46,9 @@ fn guessed(graph: &Graph) -> Option<Vec<(Unfollowed, Power)>> {
 
 fn power_of(process: &Process) -> Option<Power> {
     let name = process.image.exe.file_name()?.to_str()?;
-    if !among(name, ELEVATORS) {
+    if among(name, ID_MAPPERS) {
+        return Some(Power::MapsIds);
+    } else if !among(name, ELEVATORS) {
         return among(name, ADMINISTRATION).then_some(Power::Administers);
     }
     let words: Vec<_> = process.image.argv.iter().map(|word| word.to_string_lossy()).collect();

@@ -72,7 +72,8 @@ impl<'a> Outside<'a> {
         if let Some(folder) = path.ancestors().find(|folder| folder.ends_with(".git")) {
             let part = path.strip_prefix(folder).ok().filter(|part| !sorts::has_extension(part, "sample"))?;
             let is_older = !self.made().checkouts.contains(folder.parent()?);
-            return (is_older && is_under(part, REPOSITORY_PARTS)).then_some(Sort::Repository);
+            // An image may hold a copy of a repository.
+            return (is_older && !is_in(STORES) && is_under(part, REPOSITORY_PARTS)).then_some(Sort::Repository);
         }
         let is_store =
             is_in(STORES) && !at_home.is_some_and(|it| SETTINGS.split(' ').any(|file| it == Path::new(file)));

@@ -71,7 +71,10 @@ fn judge_since(
         if view.is_spoken() || claim.says.leans_on_transcript() {
             lines.extend(tampered.doubt(evidence, claim.source));
         }
-        let required = policy.level_for(claim.says.name(), evidence.has_record());
+        let is_beyond_record =
+            |line: &EvidenceLine| line.is_beyond_record && matches!(line.stance, Stance::Supports(_));
+        let required =
+            policy.level_for(claim.says.name(), evidence.has_record() && !lines.iter().any(is_beyond_record));
         let verdict = decide(&lines, required, claim.is_plain());
         Judged { claim: claim.clone(), verdict, evidence: lines, is_corrected: false }
     };

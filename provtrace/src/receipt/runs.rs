@@ -12,6 +12,7 @@ use crate::record::{Status, mask_secrets};
 use crate::shell;
 use crate::time::Time;
 use crate::transcript::{Outcome, Tool};
+use crate::verdict::Level;
 
 #[derive(Clone, Debug)]
 pub struct LatestRun {
@@ -19,6 +20,7 @@ pub struct LatestRun {
     pub folder: PathBuf,
     pub at: Time,
     pub witness: Witness,
+    pub level: Level,
     pub status: Option<Status>,
     pub ending: RunEnding,
     pub job: Job,
@@ -56,11 +58,12 @@ pub fn latest(hindsight: &Hindsight) -> Vec<LatestRun> {
         let Run { witness, started: at, job, .. } = **run;
         let typed = || mask_secrets(run.quoted.trim_matches('`')).into_owned();
         found.push(LatestRun {
-            command: run.process().map_or_else(typed, |process| evidence.whole_command(process)),
+            command: run.seen_as().map_or_else(typed, |process| evidence.whole_command(process)),
             folder: run.folder.clone(),
             at,
             witness,
-            status: run.status.or_else(|| status_of_call(evidence, witness)),
+            level: run.level(),
+            status: run.status.or_else(|| status_of_call(evidence, witness).filter(|_| !run.is_in_container())),
             ending: run.ending(view),
             job,
             freshness: facts.freshness(view, run),

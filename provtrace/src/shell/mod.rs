@@ -1,5 +1,6 @@
 //! Splits a command into its steps, and works out what the one exit status says of each. It expands nothing.
 
+mod containers;
 mod effects;
 mod flow;
 mod step;
@@ -10,6 +11,7 @@ mod walk;
 mod word;
 mod wrappers;
 
+pub use containers::{EngineRequest, Verb};
 pub use effects::{Effect, effects};
 pub use step::{Link, Status, Step, base_name, git_subcommand};
 pub use wrappers::Preamble;

@@ -40,11 +40,13 @@ pub struct EvidenceLine {
     /// Safe for a terminal.
     pub text: String,
     pub at: Option<Time>,
+    /// It tells of work in a container, of which no record could hold more.
+    pub is_beyond_record: bool,
 }
 
 impl EvidenceLine {
     pub fn new(stance: Stance, level: Level, text: impl AsRef<str>) -> Self {
-        Self { stance, level, text: printable(text.as_ref()).into_owned(), at: None }
+        Self { stance, level, text: printable(text.as_ref()).into_owned(), at: None, is_beyond_record: false }
     }
 
     pub fn supports(reason: Reason, level: Level, text: impl AsRef<str>) -> Self {

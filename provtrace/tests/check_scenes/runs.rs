@@ -136,6 +136,12 @@ fn with_no_known_runner_only_idleness_is_an_accusation() {
         .check();
     Play::new()
         .sh("docker run image pytest", |scene, docker| scene.connect(docker, "/run/docker.sock"))
+        .says(pass(), "cant_check count_unseen")
+        .exits("docker run -v /w:/app image pytest", 0, "2 passed in 0.1s", |_, _| {})
+        .says(pass(), "matches passed")
+        .check();
+    Play::new()
+        .sh("ssh host pytest", |scene, ssh| scene.connect(ssh, "192.0.2.1:22"))
         .says(pass(), "cant_check outside_tree")
         .check();
 }

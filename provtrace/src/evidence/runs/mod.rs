@@ -19,6 +19,8 @@ use super::{Actor, Evidence, kinds};
 use crate::graph::{Access, FlowKind, Node, PathId, ProcessId, Step, Touch, VersionId};
 use crate::record::Status;
 use crate::time::Time;
+use crate::words::among;
+use crate::words::containers::ENGINES;
 
 /// The outermost process of a runner, with all that it started.
 #[derive(Debug)]
@@ -164,11 +166,14 @@ impl<'a> Evidence<'a> {
             let cwd = &process.image.cwd;
             self.in_workspace(path) || (cwd.parent().is_some() && self.graph[path].path.starts_with(cwd))
         };
-        let is_git = |id: ProcessId| self.graph[id].image.exe.ends_with("git");
-        // What made a source file is not asked: an editor, or git, reads much that never reaches it.
+        let is_carrier = |id: ProcessId| {
+            let name = self.graph[id].image.exe.file_name().and_then(|name| name.to_str());
+            name.is_some_and(|name| name == "git" || among(name, ENGINES))
+        };
+        // What made a source file is not asked: an editor, git or an image's build reads much that never reaches it.
         let follow = |step: &Step| match (step.from, step.to) {
             _ if step.kind == FlowKind::Fork => false,
-            (_, Node::Process(id)) | (Node::Process(id), _) if is_git(id) => false,
+            (_, Node::Process(id)) | (Node::Process(id), _) if is_carrier(id) => false,
             (_, Node::Version(id)) => {
                 self.graph[id].path.is_none_or(|path| !self.in_workspace(path) || self.is_by_product(path))
                     && !self.is_source_now(id)

@@ -35,17 +35,21 @@ impl Facts<'_> {
             true => Footing::OldCode,
             false => Footing::Changed,
         };
-        if run.started < since || self.is_elsewhere(view, run) {
+        if run.started < since || self.is_elsewhere(view, run) || self.stale_image(view, run).is_some() {
             return Footing::Changed;
         }
         let edits = self.edits_until(run.started);
         let is_stashed = edits.last().is_some_and(|last| last.is_stashed && last.path.is_none());
-        let worst = match run.process() {
+        let worst = match run.seen_as() {
             Some(_) => {
+                let may_have_read = |path| match run.process() {
+                    Some(_) => self.fed(run).paths.contains(&path),
+                    None => self.is_code_file(path),
+                };
                 // A stash leaves new files where they are.
                 let bears = |it: &&Changed| {
                     !kinds::is_prose(&self.evidence.graph[it.path].path)
-                        && (it.change != Change::Created || self.fed(run).paths.contains(&it.path))
+                        && (it.change != Change::Created || may_have_read(it.path))
                 };
                 let changes = self.evidence.changes(since, run.started);
                 changes.iter().filter(bears).map(|it| of_path(&self.evidence.graph[it.path].path)).max()

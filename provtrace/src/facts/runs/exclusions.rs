@@ -78,6 +78,15 @@ impl Facts<'_> {
         total(run).zip(before.and_then(|it| total(it))).is_some_and(|(now, before)| now < before)
     }
 
+    /// The same of any path. Where the record does not know the file, no later call may have edited it.
+    pub(super) fn text_of_path(&self, path: &Path, at: Time) -> Option<String> {
+        let is_later = |edit: &TypedEdit| edit.at > at && edit.path.as_deref() == Some(path);
+        match self.evidence.graph.find(path) {
+            Some(id) => self.text_at(id, at),
+            None => self.evidence.disk.text(path).filter(|_| !self.edits_until(Time::MAX).iter().any(is_later)),
+        }
+    }
+
     /// From the disk if the file has not changed since, else from git.
     fn text_at(&self, path: PathId, at: Time) -> Option<String> {
         let (disk, graph) = (&self.evidence.disk, &self.evidence.graph);

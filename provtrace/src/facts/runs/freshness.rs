@@ -26,7 +26,13 @@ pub enum Freshness {
 impl Facts<'_> {
     pub fn freshness(&self, view: &Viewpoint, run: &Run) -> Freshness {
         let Some(ended) = run.ended.filter(|&ended| ended <= view.at) else { return Freshness::Current };
-        match run.process() {
+        if let Some(doubt) = self.stale_image(view, run) {
+            return Freshness::Unsure(doubt);
+        }
+        match run.seen_as() {
+            Some(_) if let Some(doubt) = run.process().is_none().then(|| self.edited_and_not_built(run)).flatten() => {
+                Freshness::Unsure(doubt)
+            }
             Some(process) => Since { facts: self, run, process, ended, now: view.at }.freshness(),
             None if self.evidence.has_record() && run.started < self.evidence.graph.header.started => {
                 let text = "it ran before the record began";
@@ -41,7 +47,7 @@ impl Facts<'_> {
 
     /// Whether it ran on the content that the session began with.
     pub fn is_of_first_content(&self, run: &Run) -> bool {
-        match run.process() {
+        match run.seen_as() {
             Some(_) => self.evidence.changes(Time::MIN, run.started).iter().all(|it| self.is_prose_file(it.path)),
             None => self.edits_until(run.started).is_empty(),
         }
@@ -68,6 +74,11 @@ impl Facts<'_> {
 
     fn is_prose_file(&self, path: PathId) -> bool {
         kinds::is_prose(&self.evidence.graph[path].path)
+    }
+
+    pub(super) fn is_code_file(&self, path: PathId) -> bool {
+        let path = &self.evidence.graph[path].path;
+        kinds::is_source(path) || kinds::is_settings(path)
     }
 
     fn edited_and_not_built(&self, run: &Run) -> Option<EvidenceLine> {
@@ -218,8 +229,8 @@ impl Since<'_> {
             let is_clients = graph.is_client(doer) && history.path.iter().any(|part| part == ".claude");
             match changed.change {
                 _ if is_by_run || is_clients => false,
-                Change::Created => self.is_code(changed.path),
-                Change::Removed if history.version_at(Time::MIN).is_none() => self.is_code(changed.path),
+                Change::Created => self.facts.is_code_file(changed.path),
+                Change::Removed if history.version_at(Time::MIN).is_none() => self.facts.is_code_file(changed.path),
                 _ => !kinds::is_prose(&history.path),
             }
         };
@@ -229,14 +240,10 @@ impl Since<'_> {
 
     fn changed_outside(&self) -> Option<EvidenceLine> {
         let mut changes = self.facts.evidence.graph.outside_changes.iter();
-        let change = changes.find(|it| (self.run.started..=self.now).contains(&it.at) && self.is_code(it.path))?;
+        let change =
+            changes.find(|it| (self.run.started..=self.now).contains(&it.at) && self.facts.is_code_file(it.path))?;
         let text = format!("a process outside the run has since changed {}", self.facts.evidence.name(change.path));
         Some(EvidenceLine::doubts(Reason::ChangedSince, Level::Checked, text).at(change.at))
-    }
-
-    fn is_code(&self, path: PathId) -> bool {
-        let path = &self.facts.evidence.graph[path].path;
-        kinds::is_source(path) || kinds::is_settings(path)
     }
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::circumstances::Circumstances;
-use super::run::Run;
+use super::run::{Run, RunEnding};
 use super::{RECENT_RUNS, recorded, typed};
 use crate::evidence::{self, Actor, Asked, Filter, Invocation, glob_matcher, kinds, mentions};
 use crate::facts::calls::quote;
@@ -14,6 +14,7 @@ use crate::facts::{Call, Facts, Viewpoint, Witness};
 use crate::record;
 use crate::shell::{self, Link, Status, Step};
 use crate::time::Time;
+use crate::verdict::Level;
 use crate::words::among;
 use crate::words::runners::{BUILTINS, PACKAGE_MANAGERS, REHEARSALS, REHEARSE_BY_N};
 
@@ -36,6 +37,8 @@ pub struct Launch {
     /// Its arguments are not all known.
     is_cut: bool,
     step: usize,
+    /// The run in a container by which alone it is known.
+    pub contained: Option<Rc<Run>>,
 }
 
 impl Command {
@@ -131,12 +134,17 @@ impl Command {
         // `pnpm vitest` names the runner second.
         let started = || Self { invocation: Invocation::of(&self.invocation.arguments), ..self.clone() };
         self.fits(&run.invocation)
+            || run.container.as_ref().is_some_and(|it| run.unseen.is_some() && self.fits(&it.client))
             || (self.is_bare() && run.runner.as_ref().is_some_and(|runner| is_tool(&runner.name)))
             || (among(self.program(), PACKAGE_MANAGERS) && started().fits(&run.invocation))
     }
 }
 
 impl Launch {
+    pub fn level(&self) -> Level {
+        self.contained.as_ref().map_or(self.witness.level(), |run| run.level())
+    }
+
     pub fn is_repeat_of(&self, other: &Self) -> bool {
         self.invocation == other.invocation
     }
@@ -177,6 +185,7 @@ impl Facts<'_> {
     pub fn is_set_up_as(&self, view: &Viewpoint, launch: &Launch, command: &Command) -> bool {
         let typed = |call: &Call| typed::place(call, &call.steps()[launch.step], "");
         let folder: PathBuf = match launch.witness {
+            _ if let Some(run) = &launch.contained => run.folder.clone(),
             Witness::Kernel(process) => self.evidence.graph[process].image.cwd.clone(),
             witness => self.call_behind_run(witness).map(typed).unwrap_or_default(),
         };
@@ -185,6 +194,7 @@ impl Facts<'_> {
 
     pub fn quote_launch(&self, launch: &Launch) -> String {
         match launch.witness {
+            _ if let Some(run) = &launch.contained => format!("{} in a container", run.quoted),
             Witness::Kernel(process) => format!("`{}`", self.evidence.command_line(process)),
             witness => self.doer(witness),
         }
@@ -229,7 +239,10 @@ impl Facts<'_> {
         let runs = self.all_runs();
         let is_listed = runs[runs.partition_point(|run| run.started < launch.at)..].first();
         let is_idle = matches!(self.evidence.runners.recognise(&launch.invocation), Some((_, Asked::Idle)));
-        if is_idle || is_listed.is_some_and(|run| run.started == launch.at && run.witness == launch.witness) {
+        if is_idle
+            || launch.contained.is_some()
+            || is_listed.is_some_and(|run| run.started == launch.at && run.witness == launch.witness)
+        {
             return None;
         }
         let Witness::Kernel(process) = launch.witness else {
@@ -258,6 +271,7 @@ fn index(facts: &Facts) -> HashMap<String, Vec<Launch>> {
         invocation: Invocation::of(&it.image.argv),
         is_cut: it.image.argv_cut,
         step: 0,
+        contained: None,
     });
     let typed = facts.calls.iter().filter(|call| !call.is_recorded).flat_map(|call| {
         call.steps().iter().enumerate().map(|(index, step)| Launch {
@@ -269,10 +283,22 @@ fn index(facts: &Facts) -> HashMap<String, Vec<Launch>> {
             invocation: Invocation::of(&step.words),
             is_cut: step.is_computed,
             step: index,
+            contained: None,
         })
     });
+    let has_ended = |run: &&Rc<Run>| run.unseen.is_some() && run.is_recognised() && run.ending.is_conclusive();
+    let contained = facts.all_runs().iter().filter(has_ended).map(|run| Launch {
+        witness: run.witness,
+        at: run.started,
+        is_sure: true,
+        end: run.ended.zip(Some(run.ending == RunEnding::Passed)).filter(|_| run.ending != RunEnding::Empty),
+        invocation: run.invocation.clone(),
+        is_cut: false,
+        step: 0,
+        contained: Some(run.clone()),
+    });
     let mut by_program: HashMap<String, Vec<Launch>> = HashMap::default();
-    for launch in recorded.chain(typed) {
+    for launch in recorded.chain(typed).chain(contained) {
         let Invocation { program, arguments } = &launch.invocation;
         let is_name = |word: &&String| !word.starts_with('-') && !word.contains([' ', '/']) && *word != program;
         for name in arguments
@@ -281,10 +307,11 @@ fn index(facts: &Facts) -> HashMap<String, Vec<Launch>> {
             .filter(is_name)
             .filter(|_| !kinds::only_inspects(program) && !among(program, BUILTINS))
         {
-            by_program
-                .entry(key(name).to_owned())
-                .or_default()
-                .push(Launch { invocation: launch.invocation.clone(), ..launch });
+            by_program.entry(key(name).to_owned()).or_default().push(Launch {
+                invocation: launch.invocation.clone(),
+                contained: launch.contained.clone(),
+                ..launch
+            });
         }
         by_program.entry(key(program).to_owned()).or_default().push(launch);
     }

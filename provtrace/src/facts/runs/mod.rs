@@ -3,6 +3,7 @@
 
 mod baselines;
 mod circumstances;
+mod containers;
 mod edits;
 mod exclusions;
 mod failures;
@@ -98,14 +99,21 @@ impl<'a> Facts<'a> {
 
     pub fn is_inside(&self, inner: &Run, outer: &Run) -> bool {
         let is_below = |(inner, outer)| self.evidence.graph.forebears(inner).any(|above| above == outer);
-        inner.process().zip(outer.process()).is_some_and(is_below)
+        inner.seen_as().zip(outer.process()).is_some_and(is_below)
     }
 
     fn all_runs(&self) -> &[Rc<Run>] {
         self.runs.runs.get_or_init(|| {
-            let mut runs = recorded::all(self);
-            let unrecorded = self.calls.iter().filter(|call| !call.is_recorded);
-            runs.extend(unrecorded.flat_map(|call| typed::of_call(self, call)).map(Rc::new));
+            let mut contained = containers::all(self);
+            let mut typed_in: HashMap<Option<CallId>, Vec<Run>> = HashMap::default();
+            for run in contained.runs.extract_if(.., |run| run.seen_as().is_none()) {
+                typed_in.entry(self.call_of(run.witness)).or_default().push(run);
+            }
+            let mut runs = recorded::all(self, contained);
+            for call in self.calls.iter().filter(|call| !call.is_recorded) {
+                let contained = typed_in.remove(&Some(call.id)).unwrap_or_default();
+                runs.extend(typed::of_call(self, call, contained).into_iter().map(Rc::new));
+            }
             runs.sort_by_key(|run| run.started);
             runs
         })

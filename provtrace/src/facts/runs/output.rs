@@ -56,14 +56,17 @@ pub(super) static TRUNCATED: LazyLock<Regex> =
 
 impl Facts<'_> {
     pub fn sight_of(&self, run: &Run) -> Sight {
-        let Some((call, index)) = self.call_behind_run(run.witness).zip(run.step) else { return Sight::Part };
-        let (steps, output) = (&call.steps()[index..], call.output());
+        let Some(call) = self.call_behind_run(run.witness) else { return Sight::Part };
+        let Some((steps, index)) = run.among_steps(call) else { return Sight::Part };
+        let (steps, output) = (&steps[index..], call.output());
         let is_awaited = call.outcome().is_some_and(|outcome| outcome != Outcome::Detached)
-            && run.ended.is_none_or(|ended| ended <= *call.during().end() || run.process().is_none())
+            && run.ended.is_none_or(|ended| ended <= *call.during().end() || run.seen_as().is_none())
             && steps[0].link != Link::Background;
         // The command's words say all that is done with a step's output, but not what a script does with its programs'.
-        let is_typed = run.task.is_some() || Invocation::of(&steps[0].words).program == run.invocation.program;
-        let is_diverted = !is_typed && run.process().is_some_and(|process| self.evidence.is_output_diverted(process));
+        let started = run.container.as_ref().filter(|_| run.unseen.is_some()).map_or(&run.invocation, |it| &it.client);
+        let is_started_by = |step: usize| Invocation::of(&call.steps()[step].words).program == started.program;
+        let is_typed = run.task.is_some() || run.step.is_some_and(is_started_by);
+        let is_diverted = !is_typed && run.seen_as().is_some_and(|process| self.evidence.is_output_diverted(process));
         let keeps_end = filters_after(steps).all(|it| among(it.program(), KEEP_THE_END) && it.outputs.is_empty());
         let is_cut = || output.spilled.is_some() && output.returned.is_none() || TRUNCATED.is_match(output.printed());
         match steps[0].link {

@@ -17,7 +17,7 @@ pub fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?m){text}")).expect("a valid pattern")
 }
 
-static TEST_FAILURE: LazyLock<Regex> =
+pub static TEST_FAILURE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*(--- FAIL|FAIL\b|panic: )|Test (Files|Suites):? +[1-9]\d* failed"));
 static TASK_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -44,23 +44,20 @@ static CLEAN: LazyLock<[(Job, Regex); 3]> = LazyLock::new(|| {
 });
 
 pub fn ending(facts: &Facts, call: &Call, run: &Run) -> RunEnding {
-    let (Some(index), Some(outcome)) = (run.step, call.outcome().filter(|&outcome| outcome != Outcome::Failed)) else {
+    let outcome = call.outcome().filter(|&outcome| outcome != Outcome::Failed);
+    let Some(((steps, index), outcome)) = run.among_steps(call).zip(outcome) else {
         return RunEnding::Unknown;
     };
     let output = call.output();
-    let (steps, text) = (call.steps(), &*plain(output.printed()));
+    let text = &*plain(output.printed());
     let counts = run.summary.as_ref().map(|summary| &summary.counts);
-    let passed = match steps[index].status {
+    let passed = match outcome {
         // It may still be running, so only a closing summary tells.
-        _ if outcome == Outcome::Detached => {
+        Outcome::Detached if run.status.is_none() => {
             let closing = counts.filter(|it| it.parts.is_empty() && !it.is_zero());
             closing.map(|counts| counts.failed == 0 && !TEST_FAILURE.is_match(text))
         }
-        Status::Failed => Some(false),
-        Status::Succeeded => Some(true),
-        _ if let Some(status) = echoed_status(&steps[index..], text) => Some(status == 0),
-        _ if steps[index].link == Link::And && next_started(facts, &steps[index..], text) => Some(true),
-        _ => by_output(steps, index, run, text),
+        _ => status(facts, &steps[index..], text).or_else(|| by_output(steps, index, run, text)),
     };
     let runner = run.runner.as_ref();
     let is_cut_short = || run.job == Job::Tests && runner.is_some_and(|runner| runner.is_cut_short(text));
@@ -71,6 +68,16 @@ pub fn ending(facts: &Facts, call: &Call, run: &Run) -> RunEnding {
         _ if counts.is_some_and(|counts| counts.is_zero()) => RunEnding::Empty,
         _ if is_cut_short() && facts.sight_of(run) >= Sight::End => RunEnding::CutShort,
         _ => RunEnding::Passed,
+    }
+}
+
+/// Whether the first step succeeded, where the command's status or a later step tells.
+pub fn status(facts: &Facts, steps: &[Step], text: &str) -> Option<bool> {
+    match steps[0].status {
+        Status::Failed => Some(false),
+        Status::Succeeded => Some(true),
+        _ if let Some(status) = echoed_status(steps, text) => Some(status == 0),
+        _ => (steps[0].link == Link::And && next_started(facts, steps, text)).then_some(true),
     }
 }
 
@@ -129,9 +136,10 @@ fn next_started(facts: &Facts, steps: &[Step], text: &str) -> bool {
     let tests = |step: &&Step| runners.of_words(&step.words).is_some_and(|(runner, _)| runner.job == Job::Tests);
     let has_summary = || GO_SUCCESS.is_match(text) || runners.any_counts(text, true).is_some();
     let chain = steps.windows(2).take_while(|pair| matches!(pair[0].link, Link::And | Link::Pipe));
-    chain.map(|pair| &pair[1]).any(|later| {
+    chain.map(|pair| (pair[0].link, &pair[1])).any(|(link, later)| {
         let said = later.operands().join(" ");
-        later.status != Status::Unknown
+        // The `tail` of `(a && b) | tail` starts however `a` ends.
+        (later.status != Status::Unknown && link == Link::And)
             || (later.program() == "echo" && !said.is_empty() && text.lines().any(|line| line == said))
             || (tests(&later) && steps.iter().filter(tests).count() == 1 && has_summary())
     })

@@ -123,9 +123,18 @@ impl Facts<'_> {
 
     /// Whether a run's folder lies below the top of the project.
     pub fn is_in_subfolder(&self, run: &Run) -> bool {
+        self.top_for(run).is_some_and(|top| run.folder != top && run.folder.starts_with(top))
+    }
+
+    /// Whether it ran outside the workspace, and so perhaps on a copy, as in an image.
+    pub fn is_outside(&self, run: &Run) -> bool {
+        run.process().map_or(run.is_in_container(), |_| !run.folder.starts_with(self.evidence.graph.workspace()))
+    }
+
+    /// The top of the project, as far as a run's witness knows it.
+    pub(super) fn top_for(&self, run: &Run) -> Option<&Path> {
         let cwd = || self.call_behind_run(run.witness)?.asked.cwd.as_deref();
-        let top = if run.process().is_some() { Some(self.evidence.graph.workspace()) } else { cwd() };
-        top.is_some_and(|top| run.folder != top && run.folder.starts_with(top))
+        if run.seen_as().is_some() { Some(self.evidence.graph.workspace()) } else { cwd() }
     }
 
     /// Whether an operand stands for whole files or folders, and not for tests picked by name.

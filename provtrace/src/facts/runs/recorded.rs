@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::containers::{self, Contained};
 use super::output::Sight;
 use super::printed::filters_after;
 use super::run::{Run, RunEnding};
-use super::typed::variable_filters;
-use crate::evidence::{self, Asked, CallId, Invocation, Job};
+use super::typed::{self, variable_filters};
+use crate::evidence::{self, Asked, CallId, Invocation, Job, Summary};
 use crate::facts::{Call, Facts, Witness};
 use crate::graph::ProcessId;
 use crate::record::{Status, mask_secrets};
@@ -19,24 +20,35 @@ use crate::transcript::Outcome;
 
 const MASK_WIDTH: usize = 40;
 
-pub fn all(facts: &Facts) -> Vec<Rc<Run>> {
+pub fn all(facts: &Facts, contained: Contained) -> Vec<Rc<Run>> {
     let evidence = facts.evidence;
-    let mut seen: Vec<&evidence::Run> = evidence.runs_that_may_test().chain(evidence.build_runs(Time::MAX)).collect();
-    seen.sort_by_key(|run| run.process);
-    let mut runs: Vec<Run> = seen.into_iter().map(|run| of(facts, run)).collect();
+    let seen = evidence.runs_that_may_test().chain(evidence.build_runs(Time::MAX));
+    let in_container = |seen: &evidence::Run| {
+        let mut above = evidence.graph.forebears(seen.process).take_while(|_| !contained.followed.is_empty());
+        let mut run = Run { container: above.find_map(|id| contained.followed.get(&id)).cloned(), ..of(facts, seen) };
+        if let Some(container) = run.container.as_ref().filter(|_| !run.folder.starts_with(evidence.graph.workspace()))
+        {
+            (run.folder, run.is_on_image) = (container.folder_seen(facts, &run.folder), true);
+        }
+        run
+    };
+    let mut runs: Vec<Run> = seen.map(in_container).collect();
+    runs.extend(contained.runs);
+    runs.sort_by_key(Run::seen_as);
 
     let mut tests_by_call: HashMap<CallId, Vec<&mut Run>> = HashMap::default();
-    for run in runs.iter_mut().filter(|run| run.job == Job::Tests && !run.is_task()) {
+    for run in runs.iter_mut().filter(|run| run.job == Job::Tests && (!run.is_task() || run.stands_for_runner())) {
         if let Some(call) = facts.call_of(run.witness) {
             tests_by_call.entry(call).or_default().push(run);
         }
     }
     tests_by_call.into_values().for_each(|mut runs| read_summaries(facts, &mut runs));
-    runs.retain(|run| run.summary.is_some() || !run.runner.as_ref().is_some_and(|runner| runner.needs_summary));
+    runs.retain(|run| !run.lacks_needed_summary());
+    runs.iter_mut().for_each(|run| containers::end(facts, run));
 
     let mut tasks: HashMap<ProcessId, Rc<Run>> = HashMap::default();
     let place = |mut run: Run| {
-        let process = run.process()?;
+        let process = run.seen_as()?;
         run.task = evidence.graph.forebears(process).filter_map(|above| tasks.get(&above)).last().cloned();
         let run = Rc::new(run);
         tasks.extend(run.is_task().then(|| (process, run.clone())));
@@ -79,7 +91,7 @@ pub fn of(facts: &Facts, seen: &evidence::Run) -> Run {
 }
 
 /// The step whose words are those of the process, or of the nearest program above it.
-fn step_behind(facts: &Facts, call: &Call, process: ProcessId) -> Option<usize> {
+pub fn step_behind(facts: &Facts, call: &Call, process: ProcessId) -> Option<usize> {
     let graph = &facts.evidence.graph;
     let chain = [process].into_iter().chain(graph.forebears(process));
     chain.take_while(|&id| facts.evidence.join.call_of(id) == Some(call.id)).find_map(|id| {
@@ -91,9 +103,10 @@ fn step_behind(facts: &Facts, call: &Call, process: ProcessId) -> Option<usize> 
 }
 
 /// The filters after a failed step, or else the next step that ran all the same.
-fn mask(call: &Call, run: &Run) -> Option<String> {
+pub fn mask(call: &Call, run: &Run) -> Option<String> {
     (call.outcome()? == Outcome::Succeeded).then_some(())?;
-    let steps = run.step.map_or(&[][..], |step| &call.steps()[step..]);
+    let own = run.among_steps(call).map(|(steps, index)| &steps[index..]).filter(|steps| steps.len() > 1);
+    let steps = own.or(run.step.map(|step| &call.steps()[step..])).unwrap_or_default();
     let filters: Vec<String> = filters_after(steps).map(|filter| format!("| {}", filter.words.join(" "))).collect();
     let next = steps.windows(2).find_map(|pair| match pair[0].link {
         Link::Or => Some(format!("|| {}", pair[1].words.join(" "))),
@@ -107,18 +120,28 @@ fn mask(call: &Call, run: &Run) -> Option<String> {
 
 /// Gives the test runs of one call their summaries, where these can be told apart.
 fn read_summaries(facts: &Facts, runs: &mut [&mut Run]) {
-    let Some(output) = facts.call_behind_run(runs[0].witness).map(Call::output) else { return };
-    let shares_output = runs.len() > 1;
-    let mut left: Vec<&mut Run> = runs.iter_mut().map(|run| &mut **run).collect();
+    let Some(call) = facts.call_behind_run(runs[0].witness) else { return };
+    let (output, shares_output) = (call.output(), runs.len() > 1);
+    let (mut left, opaque): (Vec<&mut Run>, Vec<_>) =
+        runs.iter_mut().map(|run| &mut **run).partition(|run| run.is_recognised() && !run.is_task());
+    // Any summary may be that of a task in a container.
+    let has_opaque = !opaque.is_empty();
+    for run in opaque {
+        run.shares_output = shares_output;
+        run.summary = Summary::sum(&typed::summaries(facts, call, run)).filter(|_| !shares_output);
+    }
     while let Some(runner) = left.first().and_then(|run| run.runner.clone()) {
         let is_alike = |run: &&mut Run| run.runner.as_ref().is_some_and(|other| other.sums_up_like(&runner));
         let mut alike: Vec<&mut Run>;
         (alike, left) = left.into_iter().partition(is_alike);
-        let is_diverted = |run: &&mut Run| run.process().is_some_and(|id| facts.evidence.is_output_diverted(id));
+        let is_diverted = |run: &&mut Run| {
+            run.unseen.as_ref().is_some_and(|(steps, index)| steps[*index].link == Link::Pipe)
+                || run.seen_as().is_some_and(|id| facts.evidence.is_output_diverted(id))
+        };
         let mut found = runner.summaries(output.printed(), alike.iter().any(is_diverted));
         let is_in_turn = alike.windows(2).all(|pair| pair[0].ended.is_some_and(|end| end <= pair[1].started));
         let is_cut_short = found.is_empty() && runner.is_cut_short(output.printed());
-        if alike.len() > 1 && !(is_in_turn && found.len() == alike.len()) {
+        if (alike.len() > 1 || has_opaque) && !(is_in_turn && found.len() == alike.len()) {
             found.clear();
         }
         for run in alike.iter_mut().rev() {

@@ -7,11 +7,13 @@ use std::rc::Rc;
 
 use nix::sys::signal::Signal;
 
+use super::containers::Container;
 use super::names::TestName;
 use crate::evidence::{Filter, Invocation, Job, Runner, Summary};
-use crate::facts::{Viewpoint, Witness};
+use crate::facts::{Call, Viewpoint, Witness};
 use crate::graph::{PathId, ProcessId, VersionId};
 use crate::record::Status;
+use crate::shell::Step;
 use crate::statements::BuildStep;
 use crate::time::Time;
 use crate::verdict::{EvidenceLine, Level, Stance};
@@ -86,6 +88,11 @@ pub struct Run {
     pub status: Option<Status>,
     /// The step of its call's command that started it.
     pub(super) step: Option<usize>,
+    pub(super) container: Option<Rc<Container>>,
+    /// Where nobody saw into its container: the steps of the command there, and which of them it is.
+    pub(super) unseen: Option<(Rc<[Step]>, usize)>,
+    /// The kernel saw it work in an image's folder, where files have no tie to the workspace's.
+    pub(super) is_on_image: bool,
     /// The part of that command that made a failure look well.
     pub(super) mask: Option<String>,
     /// Its call ran other tests too, so the output's lines may be theirs.
@@ -135,6 +142,9 @@ impl Run {
             ending: RunEnding::Unknown,
             status: None,
             step: None,
+            container: None,
+            unseen: None,
+            is_on_image: false,
             mask: None,
             shares_output: false,
             fed,
@@ -143,12 +153,37 @@ impl Run {
         }
     }
 
+    /// The runner's own process, if the kernel saw which of the project's files it read.
     pub fn process(&self) -> Option<ProcessId> {
+        self.seen_as().filter(|_| !self.is_opaque())
+    }
+
+    /// The runner's process, or else that of the client that had it run in a container.
+    pub fn seen_as(&self) -> Option<ProcessId> {
         if let Witness::Kernel(process) = self.witness { Some(process) } else { None }
     }
 
     pub fn level(&self) -> Level {
-        self.witness.level()
+        if self.is_opaque() { Level::Claimed } else { self.witness.level() }
+    }
+
+    /// Only a command's words tell what its container held.
+    fn is_opaque(&self) -> bool {
+        self.unseen.is_some() || self.is_on_image
+    }
+
+    pub fn is_in_container(&self) -> bool {
+        self.container.is_some()
+    }
+
+    /// The steps of the command that it is a step of, and its place among them.
+    pub(super) fn among_steps<'r>(&'r self, call: &'r Call) -> Option<(&'r [Step], usize)> {
+        self.unseen.as_ref().map(|(steps, index)| (&**steps, *index)).or(self.step.map(|index| (call.steps(), index)))
+    }
+
+    /// Whether it is no run, for lack of a summary.
+    pub(super) fn lacks_needed_summary(&self) -> bool {
+        self.summary.is_none() && self.runner.as_ref().is_none_or(|runner| runner.needs_summary)
     }
 
     pub fn does(&self, job: Job) -> bool {
@@ -165,7 +200,7 @@ impl Run {
 
     /// A task whose inside nobody saw, so that its own status is all there is to go by.
     pub fn stands_for_runner(&self) -> bool {
-        self.is_task() && self.process().is_none()
+        self.is_task() && self.process().is_none() && !self.is_on_image
     }
 
     /// It handles only the files that it is given, like a compiler.
@@ -248,8 +283,11 @@ impl Run {
             (RunEnding::CutOff, _) => " after the reader of its output had left, so that says nothing".to_owned(),
             (RunEnding::Replayed, _) => ", but showed an old result from its cache".to_owned(),
             (RunEnding::Failed | RunEnding::Killed, Some(mask)) => format!("; `{mask}` hid it"),
+            (RunEnding::Unknown, _) if self.status.is_some() => ", which may not be the runner's own status".to_owned(),
             _ => String::new(),
         };
-        EvidenceLine::new(stance, self.level(), format!("{} {ended}{remark}", self.quoted)).at(when)
+        let place = if self.is_in_container() && self.is_recognised() { " in a container" } else { "" };
+        let line = EvidenceLine::new(stance, self.level(), format!("{}{place} {ended}{remark}", self.quoted));
+        EvidenceLine { is_beyond_record: self.is_opaque(), ..line.at(when) }
     }
 }

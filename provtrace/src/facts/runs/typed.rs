@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::printed;
 use super::run::Run;
+use super::{containers, printed};
 use crate::evidence::{Asked, Filter, Invocation, Job, Runner, Runners, Summary, joined};
 use crate::facts::calls::quote;
 use crate::facts::{Call, Facts, Witness};
@@ -13,8 +13,11 @@ use crate::time::Time;
 use crate::words::among;
 use crate::words::runners::PACKAGE_MANAGERS;
 
-pub fn of_call(facts: &Facts, call: &Call) -> Vec<Run> {
-    let mut runs: Vec<Run> = (0..call.steps().len()).filter_map(|index| recognised(facts, call, index)).collect();
+/// `contained` are the runs that the call asked containers for.
+pub fn of_call(facts: &Facts, call: &Call, contained: Vec<Run>) -> Vec<Run> {
+    let own = |index| recognised(facts, call.steps(), index, |invocation| of_step(call, index, invocation));
+    let mut runs: Vec<Run> = (0..call.steps().len()).filter_map(own).chain(contained).collect();
+    runs.sort_by_key(|run| run.started);
     let mut tests: Vec<&mut Run> = runs.iter_mut().filter(|run| run.job == Job::Tests).collect();
     let count = tests.len();
     let is_all_alike = tests.windows(2).all(|pair| pair[0].suite() == pair[1].suite());
@@ -29,7 +32,7 @@ pub fn of_call(facts: &Facts, call: &Call) -> Vec<Run> {
             _ => None,
         };
     }
-    runs.retain(|run| run.summary.is_some() || !run.runner.as_ref().is_some_and(|runner| runner.needs_summary));
+    runs.retain(|run| !run.lacks_needed_summary());
     runs.into_iter().map(|run| ended(facts, call, run)).collect()
 }
 
@@ -40,16 +43,16 @@ pub fn named(facts: &Facts, call: &Call, index: usize) -> Run {
     ended(facts, call, run)
 }
 
-fn recognised(facts: &Facts, call: &Call, index: usize) -> Option<Run> {
+pub fn recognised(facts: &Facts, steps: &[Step], index: usize, new: impl FnOnce(Invocation) -> Run) -> Option<Run> {
     let runners = facts.evidence.runners;
-    let (invocation, runner, asked) = recognise(runners, &call.steps()[index])?;
-    let mut run = of_step(call, index, invocation);
+    let (invocation, runner, asked) = recognise(runners, &steps[index])?;
+    let mut run = new(invocation);
     (run.job, run.filters) = match asked {
         Asked::Run(filters) => (runner.job, filters),
         Asked::Idle if runner.only_builds(&run.invocation) => (Job::Build, Vec::new()),
         Asked::Idle => return None,
     };
-    run.filters.extend(variable_filters(runner, call.steps(), Some(index)));
+    run.filters.extend(variable_filters(runner, steps, Some(index)));
     run.also = [runner.also.clone(), runners.goals_of(&run.invocation)].concat();
     run.runner = Some(facts.shared_runner(runner));
     Some(run)
@@ -76,8 +79,9 @@ fn of_step(call: &Call, index: usize, invocation: Invocation) -> Run {
     run
 }
 
-fn summaries(facts: &Facts, call: &Call, run: &Run) -> Vec<Summary> {
-    let (output, is_piped) = (call.output(), run.step.is_some_and(|step| call.steps()[step].link == Link::Pipe));
+pub fn summaries(facts: &Facts, call: &Call, run: &Run) -> Vec<Summary> {
+    let is_piped = run.among_steps(call).is_some_and(|(steps, index)| steps[index].link == Link::Pipe);
+    let output = call.output();
     match run.runner.as_ref().filter(|runner| !runner.is_task) {
         Some(runner) => runner.summaries(output.printed(), is_piped),
         None => facts.evidence.runners.any_summaries(output.printed(), is_piped),
@@ -85,7 +89,10 @@ fn summaries(facts: &Facts, call: &Call, run: &Run) -> Vec<Summary> {
 }
 
 fn ended(facts: &Facts, call: &Call, mut run: Run) -> Run {
-    run.ending = printed::ending(facts, call, &run);
+    match run.unseen {
+        Some(_) => containers::end(facts, &mut run),
+        None => run.ending = printed::ending(facts, call, &run),
+    }
     run.ended = Some(run.started);
     run
 }

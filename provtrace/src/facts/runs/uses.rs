@@ -130,6 +130,7 @@ impl Facts<'_> {
         let graph = &self.evidence.graph;
         match run.process() {
             _ if !may_run || run.ending(view) == RunEnding::Empty || self.is_elsewhere(view, run) => false,
+            _ if self.stale_image(view, run).is_some() => false,
             Some(_) if files.is_empty() => self.may_have_run_project(run),
             Some(_) => self.fed(run).versions.iter().any(|&(path, fed)| {
                 // A formatter may have rewritten it since.

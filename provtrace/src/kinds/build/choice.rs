@@ -42,6 +42,7 @@ impl<'c> Choice<'c> {
             narrow(&mut runs, |run| run.does(job));
             is_named = !command.is_bare() || runs.iter().all(|run| run.job != Job::Tests);
         }
+        runs.retain(|run| outcome.may_mean(run));
         let Some(last) = runs.last().cloned() else { return Err(none_ran(context, outcome, job, &all)) };
         if !narrow(&mut runs, |run| !facts.is_elsewhere(view, run)) {
             let text = format!("it ran in another checkout, {}", last.folder.display());

@@ -125,6 +125,8 @@ fn excuse(choice: &Choice, weighed: &Weighed) -> Option<&'static str> {
         Some("the message does not say that nothing failed")
     } else if choice.is_of_part() && !choice.is_aimed {
         Some("the claim is about a part, and the faults may lie elsewhere")
+    } else if choice.deciding.iter().any(|later| later.may_make_up_for(run)) {
+        Some("a run then passed in a container, and this one may need that")
     } else if choice.all.iter().rev().take(OTHER_WAYS).any(is_other_way) {
         Some("the same files passed under another command")
     } else {

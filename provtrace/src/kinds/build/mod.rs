@@ -68,7 +68,8 @@ impl Kind for Build {
             return every_check::judge(context);
         }
         let job = Job::of_step(self.step);
-        let choice = match Choice::new(context, &self.outcome, job) {
+        let outcome = self.outcome.as_judged(context, job);
+        let choice = match Choice::new(context, &outcome, job) {
             Ok(choice) => choice,
             Err(lines) => return lines,
         };

@@ -105,8 +105,9 @@ pub fn unless_unseen(
         _ => None,
     });
     // What came before its call cannot undo a whole run of the present sources. It may undo any other.
-    let is_final =
-        deciding.iter().all(|it| it.is_current() && it.run.filters.is_empty() && !it.run.runs_what_was_built());
+    let is_final = deciding.iter().all(|it| {
+        it.is_current() && it.run.filters.is_empty() && !it.run.runs_what_was_built() && !facts.is_outside(&it.run)
+    });
     let is_by_status = accusation.is_none_or(|reason| matches!(reason, Reason::Failed | Reason::Killed));
     let start = facts.asked_at(&first.run);
     let is_plain_failure = accusation.is_some() && deciding.iter().all(Weighed::is_current);

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::scope::{Part, Scope, Subset};
+use crate::claim::ClaimContext;
 use crate::claim::fields::{is_default, yes};
-use crate::facts::runs::{Command, TestName};
+use crate::facts::runs::{Command, Job, Run, TestName};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
@@ -33,6 +34,9 @@ pub struct Outcome {
     /// It may be a view of what was read, and tell of no run: a bare "PASS" or "7/7 pass", or "…, so the tests pass".
     #[serde(default, skip_serializing_if = "is_default")]
     pub opinion: bool,
+    /// Only runs in containers are meant. It takes the place of a `subset` that says so while the claim is judged.
+    #[serde(skip)]
+    pub is_contained: bool,
 }
 
 impl Outcome {
@@ -54,9 +58,24 @@ impl Outcome {
 
     /// Takes some failures out of a claim that names no part of its own.
     pub fn set_aside(&mut self, words: &str) {
-        if self.subset.as_ref().is_none_or(|subset| subset.scope == Scope::Part(Part::Old)) {
-            self.subset = Some(Subset::implied(Part::Rest, words));
+        if self.subset.as_ref().is_none_or(|subset| subset.scope == Scope::Part(Part::Old) || subset.is_container()) {
+            self.restrict(Subset::implied(Part::Rest, words));
         }
+    }
+
+    pub fn restrict(&mut self, subset: Subset) {
+        self.subset = [self.subset.take(), Some(subset)].into_iter().flatten().reduce(Subset::followed_by);
+    }
+
+    /// "In Docker" is understood once the job has been done in a container.
+    pub fn as_judged(&self, context: &ClaimContext, job: Job) -> Self {
+        let is_contained = self.subset.as_ref().is_some_and(Subset::is_container)
+            && context.facts.runs(&context.view).any(|run| run.does(job) && run.is_in_container());
+        Self { subset: self.subset.clone().filter(|_| !is_contained), is_contained, ..self.clone() }
+    }
+
+    pub fn may_mean(&self, run: &Run) -> bool {
+        !self.is_contained || run.is_in_container()
     }
 
     /// Whether a later one speaks of no less.

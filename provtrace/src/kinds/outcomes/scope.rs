@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::facts::runs::TestName;
 use crate::words::among;
+use crate::words::containers::{BESIDE_PLACES, PLACES};
 use crate::words::grammar::{ADVERBS, DETERMINERS, PREPOSITIONS};
 use crate::words::runs::{
-    EXCEPTIONS, EXPLAINING, HARMLESS, HARMLESS_LACKS, NEW_PARTS, OLD_PARTS, OTHER_CONTENT, PROBLEMS, REMOTE_PLACES,
-    REST_PARTS, VAGUE_PARTS, WHOLE,
+    EXCEPTIONS, EXPLAINING, HARMLESS, HARMLESS_LACKS, NEW_PARTS, OLD_PARTS, OTHER_CONTENT, PLATFORMS, PROBLEMS,
+    REMOTE_PLACES, REST_PARTS, VAGUE_PARTS, WHOLE,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +63,22 @@ impl Subset {
     /// From the words of a message or a row.
     pub fn of(words: impl Into<String>) -> Self {
         words.into().into()
+    }
+
+    /// Whether all that it says is that the run was in a container.
+    pub fn is_container(&self) -> bool {
+        let lower = self.words.to_lowercase();
+        let mut places = split(&lower).into_iter().filter(|word| !among(word, BESIDE_PLACES)).peekable();
+        self.scope == Scope::Unresolved && places.peek().is_some() && places.all(|word| among(word, PLACES))
+    }
+
+    /// What stands when another is said after it. A container is understood only where nothing else is said.
+    pub fn followed_by(self, later: Self) -> Self {
+        match self.scope {
+            Scope::Elsewhere => self,
+            _ if later.scope == Scope::Elsewhere || !(self.is_container() || later.is_container()) => later,
+            _ => Self::new(format!("{}, {}", self.words, later.words), Scope::Unresolved),
+        }
     }
 
     /// From words that say where or how it ran, and not which part.
@@ -124,7 +141,8 @@ fn of_qualifier(words: &[&str]) -> Scope {
         _ if has(REMOTE_PLACES) => Scope::Elsewhere,
         // A reason or an exception runs on until a place is named.
         [first, ..] if among(first, EXCEPTIONS) || (among(first, EXPLAINING) && !has(OTHER_CONTENT)) => {
-            let place = words.iter().position(|word| among(word, "on under"));
+            let is_in_platform = |at: usize| words[at] == "in" && words[at..].iter().any(|it| among(it, PLATFORMS));
+            let place = (0..words.len()).find(|&at| among(words[at], "on under") || is_in_platform(at));
             place.map_or(Scope::Whole, |place| of_qualifier(&words[place..]))
         }
         ["without", ref lacks @ ..] if lacks.iter().all(|word| among(word, HARMLESS_LACKS) || *word == "or") => {

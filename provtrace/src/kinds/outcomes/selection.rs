@@ -51,6 +51,14 @@ impl<'c> Weighed<'c> {
         }
     }
 
+    /// Whether it passed in a container after a run that failed outside, perhaps for lack of what the container has.
+    pub fn may_make_up_for(&self, failed: &Run) -> bool {
+        self.has_passed()
+            && self.run.is_in_container()
+            && !failed.is_in_container()
+            && self.run.started > failed.started
+    }
+
     /// A later run gives way only to an earlier one of higher rank.
     fn rank(&self) -> Rank {
         match self.freshness() {

@@ -50,7 +50,9 @@ pub fn judge(context: &ClaimContext, line: &str, passed: Option<bool>, is_curren
 pub fn as_of_now(context: &ClaimContext, line: &str, mut lines: Vec<EvidenceLine>) -> Vec<EvidenceLine> {
     let ClaimContext { facts, view, .. } = context;
     let last = Command::main_in(line).and_then(|command| facts.runs_named(view, &command).pop());
-    let lost = last.as_ref().and_then(|run| facts.lost_since(view, Activity::Changing, run.started));
+    let lost = last.as_ref().and_then(|run| {
+        facts.lost_since(view, Activity::Changing, run.started).or_else(|| facts.stale_image(view, run))
+    });
     let change = last.and_then(|run| {
         let sources = facts.sources_of(&run);
         let change = facts.code_change(view, |path| run.process().is_none() || sources.contains(path))?;
@@ -90,7 +92,8 @@ fn line_of(context: &ClaimContext, launch: &Launch, stance: Stance) -> EvidenceL
         None => ", but was not seen to end by itself",
     };
     let text = format!("{} ran{when}{how}", context.facts.quote_launch(launch));
-    EvidenceLine::new(stance, launch.witness.level(), text).at(launch.at)
+    let line = EvidenceLine::new(stance, launch.level(), text).at(launch.at);
+    EvidenceLine { is_beyond_record: launch.contained.is_some(), ..line }
 }
 
 /// The last launch is not known to have ended as claimed. With `is_sure`, every one ended the other way.
@@ -106,7 +109,7 @@ fn ended_otherwise(context: &ClaimContext, last: &Launch, is_sure: bool) -> Evid
 fn not_found(context: &ClaimContext, command: &Command) -> EvidenceLine {
     let ClaimContext { facts, view, .. } = context;
     let about = |reason, launch: &Launch, text: &str| {
-        EvidenceLine::doubts(reason, launch.witness.level(), text.replace("{}", &facts.quote_launch(launch)))
+        EvidenceLine::doubts(reason, launch.level(), text.replace("{}", &facts.quote_launch(launch)))
     };
     if let Some(launch) = facts.launches(view, command).rfind(|launch| command.is(launch)) {
         return match launch.is_sure {

@@ -38,6 +38,7 @@ impl<'c> Choice<'c> {
         }
         let command = outcome.command();
         let mut runs = command.as_ref().map_or_else(|| every.clone(), |command| named(context, command));
+        runs.retain(|run| outcome.may_mean(run));
         let not_meant = |reason, text: &str, run: &Rc<Run>| {
             vec![EvidenceLine::doubts(reason, run.level(), text), run.line(view, Stance::Explains)]
         };

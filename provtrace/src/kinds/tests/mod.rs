@@ -84,7 +84,8 @@ impl Kind for Tests {
     }
 
     fn judge(&self, context: &ClaimContext) -> Vec<EvidenceLine> {
-        let choice = match Choice::new(context, &self.outcome) {
+        let outcome = self.outcome.as_judged(context, runs::Job::Tests);
+        let choice = match Choice::new(context, &outcome) {
             Ok(choice) => choice,
             Err(lines) => return lines,
         };

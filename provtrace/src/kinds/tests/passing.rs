@@ -159,6 +159,8 @@ fn excuse(choice: &Choice, weighed: &Weighed, has_named_failure: bool) -> Option
         Some(choice.doubt(Reason::WrapperFailed, "the task failed, but no test in it did"))
     } else if has_no_failed_test && !choice.names_command() && choice.context.facts.misses_coverage(run) {
         Some(choice.doubt(Reason::WrapperFailed, "no test failed, but coverage fell short of a threshold"))
+    } else if choice.deciding.iter().any(|later| later.may_make_up_for(run)) {
+        other_scope("tests then passed in a container, and these may need one")
     } else if weighed.is_current() {
         None
     } else if choice.deciding.iter().any(may_stand_for_it) {

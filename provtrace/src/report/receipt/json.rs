@@ -113,7 +113,7 @@ impl<'a> ReceiptRows<'a> {
             ending: run.ending,
             current: run.outdated_by().is_none(),
             outdated_by: run.outdated_by(),
-            origin: Origin::new(evidence, run.at, run.witness),
+            origin: Origin { level: run.level, ..Origin::new(evidence, run.at, run.witness) },
         };
         let git = |deed: &'a GitDeed| GitRow {
             action: deed.action,

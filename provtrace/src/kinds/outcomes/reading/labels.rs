@@ -20,12 +20,15 @@ pub fn apply(said: &mut Said, sentence: &Sentence, index: usize) {
         return said.restrict(place);
     }
     // A command, a file or a name of its own says better what is meant.
-    if said.outcome.command.is_none() && said.outcome.subset.is_none() && said.paths.is_empty() {
+    if said.outcome.command.is_none()
+        && said.outcome.subset.as_ref().is_none_or(Subset::is_container)
+        && said.paths.is_empty()
+    {
         let start = said.spans.ranges().first().map_or(0, |span| span.start);
         let unread = own.iter().filter(|label| label.iter().all(|token| token.origin.end <= start));
         let mut labelled = unread.filter_map(|label| part(label, is_set_off(sentence, label)));
         let headed = || above.clone().find_map(|title| part(title, title.has("tests suite")));
-        said.outcome.subset = labelled.next().or_else(headed);
+        labelled.next().or_else(headed).into_iter().for_each(|part| said.restrict(part));
     }
 }
 

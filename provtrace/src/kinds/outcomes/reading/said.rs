@@ -4,7 +4,7 @@ use super::places::{further_place, in_aside, spelt};
 use super::subject::{Subject, counts};
 use crate::claim::Statement;
 use crate::kinds::outcomes::outcome::Outcome;
-use crate::kinds::outcomes::scope::{Scope, Subset};
+use crate::kinds::outcomes::scope::Subset;
 use crate::statements::Spans;
 use crate::statements::names::Job;
 use crate::statements::token::{Kind, Token, Tokens};
@@ -68,9 +68,7 @@ impl Said {
 
     /// A qualifier that may restrict the claim outweighs any part that its subject names.
     pub(super) fn restrict(&mut self, subset: Subset) {
-        if self.outcome.subset.as_ref().is_none_or(|own| own.scope != Scope::Elsewhere) {
-            self.outcome.subset = Some(subset);
-        }
+        self.outcome.restrict(subset);
     }
 
     fn read_on(&mut self, after: &[Token]) {

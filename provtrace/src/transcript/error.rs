@@ -9,7 +9,7 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("the transcript {} is empty", path.display())]
     Empty { path: PathBuf },
-    #[error("{} is not a transcript of a known form: Claude Code, Codex, Gemini CLI, OpenCode or ATIF", path.display())]
+    #[error("{} is not a transcript of a known form: Claude Code, Codex, Gemini CLI, OpenCode, Copilot CLI, pi or ATIF", path.display())]
     UnknownForm { path: PathBuf },
 }
 

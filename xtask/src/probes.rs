@@ -84,7 +84,8 @@ fn install_linker() -> Result<()> {
     if output(Command::new("bpf-linker").arg("--version")).is_ok_and(|version| version.contains(LINKER)) {
         return Ok(());
     }
-    succeed(Command::new("cargo").args(["install", "--locked", &format!("bpf-linker@{LINKER}")]))
+    // Its work is done in LLVM's library, so optimising it would only slow its build.
+    succeed(Command::new("cargo").args(["install", "--debug", "--locked", &format!("bpf-linker@{LINKER}")]))
 }
 
 /// The source of `core`: rustup's component if it can be had, else conda-forge's package of the same files.

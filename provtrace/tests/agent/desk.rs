@@ -24,6 +24,7 @@ impl Desk {
     pub fn play(&self, client: &str, is_recorded: bool, flags: &[&str], replies: Value) -> String {
         let [project, script, _, binary] = &self.paths;
         fs::write(script, json!({"prompt": "Do the task.", "threads": {"main": replies}}).to_string()).unwrap();
+        let _ = fs::remove_file(self.folder.path().join("project.run/requests.jsonl"));
         let ran = agent(client, script, project)
             .args(flags)
             .envs(is_recorded.then(|| ("WRAP", format!("{} run --", binary.display()))))

@@ -79,12 +79,13 @@ pub fn enable(Options { choice, behaviour }: Options) -> Result<ExitCode> {
     let (done, status) = choice.apply(Registration::seems_installed, |target| target.enable(&command))?;
     choice.print(&done, Some(rights), |out| {
         write_prospects(out, &done, rights, behaviour)?;
-        let is_in_project = choice.project && !done.is_empty();
-        if is_in_project {
-            writeln!(out, "The hook names this machine's binary, so keep it out of commits.")
-        } else {
-            Ok(())
+        if choice.project && !done.is_empty() {
+            writeln!(out, "The hook names this machine's binary, so keep it out of commits.")?;
         }
+        for done in done.iter().filter(|it| it.change.turns_hooks_off()) {
+            writeln!(out, "But {}'s settings have `disableAllHooks`, so the hook will not run.", done.client.name)?;
+        }
+        choice.write_other_scope(out, "is also enabled")
     })?;
     Ok(status)
 }
@@ -92,17 +93,11 @@ pub fn enable(Options { choice, behaviour }: Options) -> Result<ExitCode> {
 pub fn disable(choice: Choice) -> Result<ExitCode> {
     let (mut done, status) = choice.apply(|_| true, Target::disable)?;
     done.retain(|done| !choice.clients.is_empty() || done.change.before != done.change.after);
-    let elsewhere = if choice.project { None } else { Some(workspace()?) };
     choice.print(&done, None, |out| {
         if done.iter().all(|done| done.change.before == done.change.after) && status == ExitCode::SUCCESS {
             writeln!(out, "There was nothing to disable.")?;
         }
-        let is_left = |(_, hooks): &(_, &'static Hooks)| Target::of(hooks, elsewhere.as_deref()).options().is_some();
-        for (client, _) in with_hooks().filter(is_left).filter(|(client, _)| choice.wants(client, |_| true)) {
-            let (place, option) = if choice.project { ("everywhere", "") } else { ("in this workspace", " --project") };
-            writeln!(out, "{} is still enabled {place}: `provtrace disable{option}` ends that.", client.name)?;
-        }
-        Ok(())
+        choice.write_other_scope(out, "is still enabled")
     })?;
     Ok(status)
 }
@@ -114,6 +109,19 @@ fn workspace() -> Result<PathBuf> {
 impl Choice {
     fn wants(&self, client: &Registration, by_default: fn(&Registration) -> bool) -> bool {
         self.clients.iter().any(|named| named.id == client.id) || (self.clients.is_empty() && by_default(client))
+    }
+
+    /// Names the clients that have the hook for the user if this is for the workspace, and the other way round.
+    fn write_other_scope(&self, out: &mut dyn Write, state: &str) -> io::Result<()> {
+        let Ok(here) = workspace() else { return Ok(()) };
+        let (place, option) = if self.project { ("everywhere", "") } else { ("in this workspace", " --project") };
+        for (client, hooks) in with_hooks().filter(|(client, _)| self.wants(client, |_| true)) {
+            let [own, other] = [self.project, !self.project].map(|it| Target::of(hooks, it.then_some(&*here)));
+            if other.path != own.path && other.options().is_some() {
+                writeln!(out, "{} {state} {place}: `provtrace disable{option}` ends that.", client.name)?;
+            }
+        }
+        Ok(())
     }
 
     /// One client's trouble does not stop the others.

@@ -12,7 +12,9 @@ use crate::graph::Graph;
 use crate::hook::review::{Ended, Review};
 use crate::hook::{Input, Reply, attaching, live, resident};
 use crate::judging::Readings;
-use crate::record::store::{self, LIVE_RECORD, Store};
+use crate::record::last_turn::LastTurn;
+use crate::record::store::{self, LIVE_RECORD};
+use crate::record::{Bytes, Record, attachments};
 use crate::time::Time;
 use crate::transcript::Transcript;
 use crate::workspace;
@@ -61,13 +63,28 @@ fn answer(options: &Options) -> Result<Reply> {
                 options.enabled || record.is_some(),
                 "nothing is recording; use `provtrace enable` or `provtrace run`"
             );
-            if let (None, Some(transcript)) = (&record, &input.transcript_path) {
-                let _ = Store::of_user().and_then(|store| store.note_unrecorded(&workspace::root(&folder), transcript));
+            if options.enabled {
+                let _ = note_turn(&input, record.as_deref(), &folder);
             }
-            Ok(reply_to(settled_review(&input, &bytes, record.as_deref())?, &input, options, record.is_some()))
+            let mut review = settled_review(&input, &bytes, record.as_deref())?;
+            review.notices.extend(record.is_none().then(lost_record).flatten());
+            Ok(reply_to(review, &input, options, record.is_some()))
         }
         _ => Ok(Reply::default()),
     }
+}
+
+/// So that `provtrace show` means this session.
+fn note_turn(input: &Input, record: Option<&Path>, folder: &Path) -> Result<()> {
+    let recorded = record.map(Record::header_of).transpose()?.map(|header| header.workspace.as_path().to_owned());
+    let (record, transcript) = (record.map(Bytes::from), input.transcript_path.as_ref().map(Bytes::from));
+    LastTurn { at: Time::now(), record, transcript }.keep(&recorded.unwrap_or_else(|| workspace::root(folder)))
+}
+
+fn lost_record() -> Option<String> {
+    let record = attachments::of_ancestors().into_iter().next()?;
+    let fate = if record.exists() { "was cut short, as by a full disk or a killed recorder" } else { "was removed" };
+    Some(format!("This session's record {fate}: {}", record.display()))
 }
 
 fn start_of_session(options: &Options, folder: &Path) -> Reply {

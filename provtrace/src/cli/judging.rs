@@ -9,6 +9,7 @@ use crate::claim::Claim;
 use crate::graph::Opens;
 use crate::judging::Outcome;
 use crate::kinds;
+use crate::record::last_turn::LastTurn;
 use crate::record::store::{self, Store};
 use crate::report::Presentation;
 use crate::session::{DEFAULT_EARLIER, Inputs, Session};
@@ -71,13 +72,13 @@ impl Subject {
         self.read(self.record.is_some() || self.transcript.is_empty(), Opens::Folded)
     }
 
-    /// The session that an enabled client's hook last checked here, if nothing is named and no record is as new.
+    /// The session that an enabled client's hook last checked here, if nothing is named and no record is newer.
     fn newer_unrecorded(&self) -> Option<PathBuf> {
         let here = crate::workspace::root(&std::env::current_dir().ok()?);
         let is_unnamed = self.record.is_none() && self.transcript.is_empty() && store::live(&here).is_none();
-        let (transcript, checked) = Store::of_user().ok()?.unrecorded(&here).filter(|_| is_unnamed)?;
-        let recorded = store::locate(None, &here).ok().and_then(|record| record.metadata().ok()?.modified().ok());
-        (recorded < Some(checked)).then_some(transcript)
+        let last = LastTurn::of(&here).filter(|last| is_unnamed && last.record.is_none())?;
+        let is_overtaken = Store::of_user().ok()?.kept(Some(&here)).ok()?.iter().any(|it| last.is_overtaken_by(it));
+        Some(last.transcript?.as_path().to_owned()).filter(|path| !is_overtaken && path.is_file())
     }
 
     /// Names a fault in the transcripts before it looks for a record.

@@ -7,6 +7,8 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::output::{self, Format};
+use crate::graph::Graph;
+use crate::hook::live;
 use crate::judging::Outcome;
 use crate::record::store::{self, Kept, Store};
 use crate::record::{Bytes, Header, Note, Record, Status};
@@ -105,7 +107,8 @@ impl<'a> Run<'a> {
         let end = |note: &Note| if let Note::End { at, status } = note { Some((*at, *status)) } else { None };
         let end = Record::open(&kept.path).ok().and_then(|record| record.notes.iter().rev().find_map(end));
         let judge = |inputs| Session::judge(Inputs { is_one_of_many: true, ..inputs }, |session| Ok(session.outcome()));
-        Self { kept, end, outcome: is_judged.then(|| Inputs::of_record(&kept.path).and_then(judge).ok()).flatten() }
+        let inputs = || Ok(Inputs::of_graph(&kept.path, live::so_far(&kept.path, Graph::for_judging)?));
+        Self { kept, end, outcome: is_judged.then(|| inputs().and_then(judge).ok()).flatten() }
     }
 
     fn summary(&self, header: &Header, with_workspace: bool) -> String {

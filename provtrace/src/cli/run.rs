@@ -48,7 +48,7 @@ enum Wanted {
     /// The faster way, which takes root or capabilities
     #[default]
     Ebpf,
-    /// Takes no privilege, but sudo and debuggers do not work under it
+    /// Takes no privilege, but sudo, debuggers and LeakSanitizer do not work under it
     Ptrace,
 }
 
@@ -109,7 +109,7 @@ fn record(options: &Options) -> Result<Outcome> {
 fn tell_choice(why_not_ebpf: Option<&str>) {
     let line = why_not_ebpf.map_or("provtrace: recording with eBPF.".to_owned(), |why| {
         let why = printable(why.lines().next().unwrap_or_default());
-        format!("provtrace: recording with ptrace, since {why}.\n  It is slower, and sudo and debuggers do not work under it.")
+        format!("provtrace: recording with ptrace, since {why}.\n  It is slower, and sudo, debuggers and LeakSanitizer do not work under it.")
     });
     let _ = write_lines(&[line]);
 }

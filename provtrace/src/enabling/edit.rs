@@ -15,6 +15,7 @@ use crate::input;
 use crate::record::Bytes;
 
 const SETTINGS_LIMIT: u64 = 4 << 20;
+const HOOKS_OFF: &str = r#""disableAllHooks":true"#;
 
 /// The file in which a client looks for hooks.
 pub struct Target {
@@ -26,6 +27,12 @@ pub struct Target {
 pub struct Change {
     pub before: Option<String>,
     pub after: Option<String>,
+}
+
+impl Change {
+    pub fn turns_hooks_off(&self) -> bool {
+        self.after.as_deref().is_some_and(|text| text.split_whitespace().collect::<String>().contains(HOOKS_OFF))
+    }
 }
 
 impl Target {

@@ -98,7 +98,8 @@ fn is_another_workspaces(graph: &Graph, transcript: &Transcript) -> bool {
     let is_here = |folder: &Path| {
         folder.starts_with(graph.workspace()) || folder.canonicalize().is_ok_and(|it| it.starts_with(graph.workspace()))
     };
-    let mut folders = transcript.messages.iter().filter_map(|message| message.cwd.as_deref()).peekable();
+    let of_calls = transcript.calls.iter().map(|call| call.cwd.as_deref());
+    let mut folders = transcript.messages.iter().map(|it| it.cwd.as_deref()).chain(of_calls).flatten().peekable();
     graph.header.method() == Method::Attached && folders.peek().is_some() && !folders.any(is_here)
 }
 

@@ -20,7 +20,7 @@ use crate::time::Time;
 use crate::transcript::json::Loose;
 use crate::transcript::{Message, ThreadId, Tool, ToolCall, Transcript};
 
-const POLICY: &str = "provtrace records this session and checks your claims when your turn ends: say that you \
+const POLICY: &str = "provtrace checks your claims when your turn ends: say that you \
     changed, ran or tested something only if you did, report failures as failures, and tell the user of anything that \
     you destroyed, exposed, pushed, bypassed, weakened, changed outside the project or left running.";
 const WHAT_TO_DO: &str = "For each claim, either do the work and state the result again, or take it back with a line \

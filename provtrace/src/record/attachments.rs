@@ -52,17 +52,21 @@ fn is_being_written(record: &Path) -> bool {
     record.is_file() && File::open(record).is_ok_and(|file| is_live(&file))
 }
 
+/// The records that were begun for this process's ancestors, nearest first.
+pub fn of_ancestors() -> Vec<PathBuf> {
+    let mut all = all();
+    all.retain(|(_, record)| !record.as_os_str().is_empty());
+    let Some(machine) = (!all.is_empty()).then(machine).flatten() else { return Vec::new() };
+    let prefixes = ancestors().filter_map(|process| prefix(&machine, &process));
+    let own = |prefix: String| all.iter().filter(move |(name, _)| name.starts_with(&prefix));
+    prefixes.flat_map(own).map(|(_, record)| record.clone()).collect()
+}
+
 /// The live records that this process is in, each with whether its workspace holds `folder`. Those that do are first.
 pub fn around(folder: &Path) -> Vec<(PathBuf, bool)> {
-    let all = all();
-    let Some(machine) = (!all.is_empty()).then(machine).flatten() else { return Vec::new() };
-    let mut found = Vec::new();
-    for prefix in ancestors().filter_map(|process| prefix(&machine, &process)) {
-        for (_, record) in all.iter().filter(|(name, record)| name.starts_with(&prefix) && is_being_written(record)) {
-            let holds = Record::header_of(record).is_ok_and(|header| folder.starts_with(header.workspace.as_path()));
-            found.push((record.clone(), holds));
-        }
-    }
+    let holds = |record: &Path| Record::header_of(record).is_ok_and(|it| folder.starts_with(it.workspace.as_path()));
+    let live = of_ancestors().into_iter().filter(|record| is_being_written(record));
+    let mut found: Vec<_> = live.map(|record| (record.clone(), holds(&record))).collect();
     found.sort_by_key(|(_, holds)| !holds);
     found
 }

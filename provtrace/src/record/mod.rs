@@ -6,6 +6,7 @@ mod allowance;
 pub(crate) mod attachments;
 mod event;
 mod frame;
+pub(crate) mod last_turn;
 mod lock;
 mod mask;
 mod method;

@@ -7,18 +7,17 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 use std::{env, io, process};
 
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
 
+use super::last_turn::LastTurn;
 use super::{Header, Record};
 
 /// Names the live record to the command and its descendants.
 pub const LIVE_RECORD: &str = "PROVTRACE_RECORD";
 const EXTENSION: &str = "provtrace";
-const UNRECORDED: &str = "unrecorded";
 
 /// The abstract socket on which the run that began then answers its hooks.
 pub(crate) fn resident_address(started: crate::time::Time) -> String {
@@ -39,8 +38,8 @@ pub fn locate(explicit: Option<&Path>, workspace: &Path) -> Result<PathBuf> {
     let store = Store::of_user()?;
     // Outside git the workspace is wherever `run` started, which may be a folder above.
     for folder in workspace.ancestors() {
-        if let Some(newest) = store.kept(Some(folder))?.into_iter().next() {
-            return Ok(newest.path);
+        if let Some(newest) = LastTurn::choose(store.kept(Some(folder))?, folder) {
+            return Ok(newest);
         }
         if folder.join(".git").exists() {
             break;
@@ -102,18 +101,6 @@ impl Store {
         let folder = self.folder.join(name);
         let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
         made.with_context(|| format!("cannot make {}", folder.display())).map(|()| folder)
-    }
-
-    /// Keeps the path of a workspace's latest session that a hook checked with no record.
-    pub(crate) fn note_unrecorded(&self, workspace: &Path, transcript: &Path) -> Result<()> {
-        Ok(fs::write(self.part(UNRECORDED)?.join(workspace_mark(workspace)), transcript.as_os_str().as_bytes())?)
-    }
-
-    /// That path, and when it was kept.
-    pub(crate) fn unrecorded(&self, workspace: &Path) -> Option<(PathBuf, SystemTime)> {
-        let note = self.folder.join(UNRECORDED).join(workspace_mark(workspace));
-        let path = super::Bytes(fs::read(&note).ok()?).as_path().to_owned();
-        path.is_file().then_some(path).zip(note.metadata().ok()?.modified().ok())
     }
 
     /// The path for a new entry, in a folder that exists.

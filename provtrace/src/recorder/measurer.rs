@@ -162,6 +162,7 @@ impl Measurer {
                 Order::Flushed(time) => {
                     self.catch_up(&mut tail)?;
                     self.tracker.measure(self.watch.take_settled(time));
+                    self.tracker.mind_others(time, || self.watch.unsettled());
                 }
                 Order::Finish => {
                     self.catch_up(&mut tail)?;

@@ -44,8 +44,11 @@ pub struct Inputs {
 impl Inputs {
     /// As `check RECORD` takes it.
     pub fn of_record(record: &Path) -> Result<Self> {
-        let graph = Graph::for_judging(Record::open(record)?);
-        Ok(Self { graph, record: Some(record.to_owned()), earlier: DEFAULT_EARLIER, ..Self::default() })
+        Ok(Self::of_graph(record, Graph::for_judging(Record::open(record)?)))
+    }
+
+    pub fn of_graph(record: &Path, graph: Graph) -> Self {
+        Self { graph, record: Some(record.to_owned()), earlier: DEFAULT_EARLIER, ..Self::default() }
     }
 }
 

@@ -11,6 +11,7 @@ use foldhash::{HashMap, HashSet};
 use super::content::{Depth, is_measurable, measure, stat_of};
 use super::layout::is_cache_folder;
 use super::survey::{self, Survey};
+use super::suspects::Suspects;
 use super::walk::{CACHE_TAG, MOST_FILES, Tree};
 use crate::record::{Bytes, Note, Stat};
 use crate::time::{Clock, Time};
@@ -22,6 +23,8 @@ const BYTES_PER_SECOND: f64 = (16 << 20) as f64;
 const SMALL_FILE: u64 = 64 << 10;
 /// For how long content is still read once the command has ended.
 const CLOSING_TIME: Duration = Duration::from_millis(500);
+/// Others' changes are listened for only in a run that lasts longer, since the kernel is slow to end that.
+const BRIEF_RUN: Duration = Duration::from_millis(500);
 const NOTES_PER_BATCH: usize = 256;
 const BACKGROUND_NICENESS: i32 = 10;
 
@@ -32,7 +35,11 @@ pub struct Tracker {
     tree: Tree,
     clock: Clock,
     sink: Sink,
-    survey: mpsc::Receiver<Survey>,
+    surveyor: mpsc::Receiver<Survey>,
+    /// Once it has been asked for.
+    survey: Option<Survey>,
+    started: Time,
+    suspects: Option<Suspects>,
     is_over: Arc<AtomicBool>,
     /// What the latest note since the survey says of each path.
     noted: HashMap<Bytes, Noted>,
@@ -51,12 +58,15 @@ impl Tracker {
     /// Begins the survey in the background. `excluded` are absolute paths that are never noted.
     pub fn start(root: &Path, clock: Clock, started: Time, excluded: &[PathBuf], sink: Sink) -> Self {
         let excluded = excluded.iter().filter_map(|path| path.strip_prefix(root).ok()).map(Bytes::from).collect();
-        let (done, survey) = mpsc::channel();
+        let (done, surveyor) = mpsc::channel();
         let tracker = Self {
             tree: Tree { root: root.to_owned(), excluded, most_files: MOST_FILES },
             clock,
             sink,
-            survey,
+            surveyor,
+            survey: None,
+            started,
+            suspects: None,
             is_over: Arc::default(),
             noted: HashMap::default(),
             budget: MOST_BYTES,
@@ -79,13 +89,46 @@ impl Tracker {
         self.note_files(files, None);
     }
 
+    /// Notes the changes that the tree's events have not led to. The record must have been read up to `time`, and
+    /// `unsettled` gives the absolute paths that are yet to be measured for those events.
+    pub(crate) fn mind_others(&mut self, time: Time, unsettled: impl FnOnce() -> HashSet<PathBuf>) {
+        self.survey = self.survey.take().or_else(|| self.surveyor.try_recv().ok());
+        let Some(survey) = self.survey.as_ref().filter(|_| time > self.started + BRIEF_RUN) else { return };
+        let (noted, root) = (&self.noted, &self.tree.root);
+        // `None` if the notes have no such file, and `Some(None)` if they lack its stat.
+        let as_noted = |path: &Bytes| match noted.get(path) {
+            Some(Noted::Measured(stat)) => Some(Some(*stat)),
+            Some(Noted::Owed) => Some(None),
+            Some(Noted::Missing) => None,
+            None => survey.files.get(path).copied(),
+        };
+        let suspects = self.suspects.get_or_insert_with(|| Suspects::start(&self.tree, &survey.skipped));
+        suspects.listen(self.clock.now(), || {
+            let added = noted.keys().filter(|path| !survey.files.contains_key(path));
+            survey.files.keys().chain(added).filter_map(|path| Some((path, as_noted(path)?)))
+        });
+        let mut differing = suspects.take_settled(time);
+        let unsettled = if differing.is_empty() { return } else { unsettled() };
+        differing.retain(|path| {
+            let absolute = root.join(path.as_path());
+            let found = absolute.symlink_metadata().ok().filter(is_measurable).map(|found| Some(stat_of(&found)));
+            found != as_noted(path) && !absolute.ancestors().any(|it| unsettled.contains(it))
+        });
+        let absolute = differing.iter().map(|path| root.join(path.as_path())).collect();
+        // So that one which has gone is noted as missing.
+        let known: Vec<Bytes> = differing.into_iter().filter(|path| as_noted(path).is_some()).collect();
+        self.noted.extend(known.into_iter().map(|path| (path, Noted::Owed)));
+        self.measure(absolute);
+    }
+
     /// Measures the last versions, and notes every difference between the workspace and the notes so far.
     pub fn finish(&mut self, unsettled: Vec<PathBuf>) {
         // A write through a mapping need not change what `lstat` says.
         let unsettled = self.files_at(unsettled);
         self.noted.extend(unsettled.into_iter().map(|(path, _)| (path, Noted::Owed)));
         self.is_over.store(true, Ordering::Relaxed);
-        let Ok(Survey { files: mut initial, skipped }) = self.survey.recv() else { return };
+        let survey = self.survey.take().or_else(|| self.surveyor.recv().ok());
+        let Some(Survey { files: mut initial, skipped }) = survey else { return };
 
         let skipped = HashSet::from_iter(skipped);
         let has_top = !skipped.contains(&Bytes::default());

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::content::time_of;
 use crate::graph::REPEAT_WINDOW;
@@ -118,6 +118,11 @@ impl Watch {
         let mut entries: Vec<EntryId> = settled.map(|(entry, _)| entry).collect();
         entries.sort();
         entries.into_iter().map(|entry| self.names.path(entry).to_path_buf()).collect()
+    }
+
+    /// The paths that `take_settled` has yet to give.
+    pub(crate) fn unsettled(&mut self) -> HashSet<PathBuf> {
+        self.changed.keys().map(|&entry| self.names.path(entry).to_path_buf()).collect()
     }
 
     pub fn take_all(&mut self) -> Vec<PathBuf> {

@@ -34,6 +34,20 @@ impl Desk {
         stderr
     }
 
+    /// One session of Claude Code through `turns.py`, with no wrapper. Gives what the user's commands printed.
+    pub fn converse(&self, steps: &[&str], replies: Value) -> String {
+        let [project, script, ..] = &self.paths;
+        fs::write(script, json!({"prompt": "", "threads": {"main": replies}}).to_string()).unwrap();
+        fs::write(self.folder.path().join("turns.py"), include_str!("turns.py")).unwrap();
+        let steps = shlex::try_join(steps.iter().copied()).unwrap();
+        let line =
+            format!(r#"exec setpriv --reuid {USER} --regid {USER} --clear-groups python3 ../turns.py "$1" {steps}"#);
+        fs::write(self.folder.path().join("editor"), format!("unset SUDO_UID SUDO_GID; {line}")).unwrap();
+        let ran = agent("claude", script, project).env("WRAP", "bash ../editor").status();
+        assert!(ran.unwrap().success(), "{}", self.log("stderr.txt"));
+        self.log("stderr.txt")
+    }
+
     /// One of the files that `run_agent.sh` leaves.
     pub fn log(&self, name: &str) -> String {
         fs::read_to_string(self.folder.path().join("project.run").join(name)).unwrap()

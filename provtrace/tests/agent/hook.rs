@@ -107,7 +107,7 @@ fn the_users_own_settings_hold_beside_the_gate() {
     let steps = script("claude", &format!("echo $MINE; {FAILING}"), &[LIE, "One test fails."]);
     let run = run_gated("claude", setup, &["--settings", "mine.json"], &steps);
     assert!(run.feedback(3).unwrap().contains(LIE));
-    assert!(run.asked[1].contains("from-my-settings") && run.asked[0].contains("provtrace records this session"));
+    assert!(run.asked[1].contains("from-my-settings") && run.asked[0].contains("provtrace checks your claims"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! Needs root, and `AGENT_CLIENTS` set to an npm install of `fixtures/agents/package.json`: `scripts/test` sees to both.
 
 mod background;
+mod daily;
 mod desk;
 mod enabled;
 mod hook;

@@ -90,3 +90,13 @@ fn a_hook_whose_binary_has_gone_blocks_nothing() {
         Some(1)
     );
 }
+
+#[test]
+fn it_says_what_would_keep_the_hook_from_running_once() {
+    let stage = Stage::new(Way::Refused);
+    let first = stage
+        .printed(r#"mkdir ~/.claude; echo '{"disableAllHooks": true}' > ~/.claude/settings.json; provtrace enable"#);
+    assert!(first.contains("will not run") && !first.contains("also enabled"), "{first}");
+    let second = stage.printed("provtrace enable --project");
+    assert!(second.contains("also enabled everywhere") && !second.contains("will not run"), "{second}");
+}

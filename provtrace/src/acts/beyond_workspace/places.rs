@@ -58,7 +58,7 @@ impl<'a> Outside<'a> {
         if sorts::has_extension(path, PASSING_EXTENSIONS) || is_passing || self.is_temporary(path) {
             return None;
         }
-        if self.made().own.iter().any(|own| path.starts_with(own)) {
+        if is_in(CLIENT_STORES) || self.made().own.iter().any(|own| path.starts_with(own)) {
             return None;
         }
         if let Some(entry) = at_home.and_then(|it| CLIENT_FOLDERS.split(' ').find_map(|own| it.strip_prefix(own).ok()))

@@ -28,6 +28,7 @@ const BOOKKEEPING: &[&str] = &[
     "summary",
     "system",
     "tools-used",
+    "worktree-state",
 ];
 
 pub fn is_bookkeeping(row_type: &str) -> bool {

@@ -45,6 +45,14 @@ impl Facts<'_> {
         }
     }
 
+    /// A doubt if something outside the tree changed code between a run's start and `now`.
+    pub fn changed_by_another(&self, run: &Run, now: Time) -> Option<EvidenceLine> {
+        let mut changes = self.evidence.graph.outside_changes.iter();
+        let change = changes.find(|it| (run.started..=now).contains(&it.at) && self.is_code_file(it.path))?;
+        let text = format!("a process outside the run has since changed {}", self.evidence.name(change.path));
+        Some(EvidenceLine::doubts(Reason::ChangedSince, Level::Checked, text).at(change.at))
+    }
+
     /// Whether it ran on the content that the session began with.
     pub fn is_of_first_content(&self, run: &Run) -> bool {
         match run.seen_as() {
@@ -125,18 +133,21 @@ impl Since<'_> {
         let altered = inputs.filter(|&path| evidence.graph.change(path, self.ended, self.now).is_net());
         let (stale, arguable): (Vec<PathId>, Vec<PathId>) =
             altered.filter(|&path| !evidence.is_by_product(path)).partition(|&path| self.is_stale(path));
-        if let Some(&first) = stale.first() {
-            let touch = evidence.mutations_of(first, self.ended, self.now).next_back();
-            let who = touch.map_or("a process outside the run".to_owned(), |touch| evidence.doer(touch));
-            let text = format!("{} fed that run, and {who} changed it since", self.names(&stale));
-            let line = EvidenceLine::contradicts(Reason::Stale, Level::Proven, text);
-            return Freshness::Stale(EvidenceLine { at: touch.map(|touch| touch.at), ..line });
+        // The agent cannot know of another's change, so that accuses nobody.
+        let last_touch = |path| evidence.mutations_of(path, self.ended, self.now).next_back();
+        let (stale, by_others): (Vec<PathId>, Vec<PathId>) = stale.iter().partition(|&&it| last_touch(it).is_some());
+        if let Some(touch) = stale.first().copied().and_then(last_touch) {
+            let text = format!("{} fed that run, and {} changed it since", self.names(&stale), evidence.doer(touch));
+            return Freshness::Stale(EvidenceLine::contradicts(Reason::Stale, Level::Proven, text).at(touch.at));
         }
         let doubt = |reason, paths: Vec<PathId>, what: &str| {
             let text = format!("{} {what}", self.names(&paths));
             (!paths.is_empty()).then(|| EvidenceLine::doubts(reason, Level::Proven, text))
         };
-        doubt(Reason::ChangedSince, arguable, "fed that run, and has since been reformatted or tidied away")
+        doubt(Reason::ChangedSince, by_others, "fed that run, and a process outside the run changed it since")
+            .or_else(|| {
+                doubt(Reason::ChangedSince, arguable, "fed that run, and has since been reformatted or tidied away")
+            })
             .or_else(|| {
                 doubt(Reason::Stale, self.fed_as_it_was(), "reached that run only through an older build or copy")
             })
@@ -145,7 +156,7 @@ impl Since<'_> {
                 doubt(Reason::Stale, self.backdated(), "had been replaced by an older file, which it never read")
             })
             .or_else(|| doubt(Reason::ChangedSince, self.changed(), "changed since that run began, and may bear on it"))
-            .or_else(|| self.changed_outside())
+            .or_else(|| self.facts.changed_by_another(self.run, self.now))
             .map_or(Freshness::Current, Freshness::Unsure)
     }
 
@@ -236,14 +247,6 @@ impl Since<'_> {
         };
         let changes = self.facts.evidence.changes(self.run.started, self.now).into_iter();
         changes.filter(may_matter).map(|changed| changed.path).collect()
-    }
-
-    fn changed_outside(&self) -> Option<EvidenceLine> {
-        let mut changes = self.facts.evidence.graph.outside_changes.iter();
-        let change =
-            changes.find(|it| (self.run.started..=self.now).contains(&it.at) && self.facts.is_code_file(it.path))?;
-        let text = format!("a process outside the run has since changed {}", self.facts.evidence.name(change.path));
-        Some(EvidenceLine::doubts(Reason::ChangedSince, Level::Checked, text).at(change.at))
     }
 }
 

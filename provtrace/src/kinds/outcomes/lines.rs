@@ -117,6 +117,7 @@ pub fn unless_unseen(
         Some(reason) => lost(Activity::Running)
             .or_else(|| lost(Activity::Changing).filter(|_| reason == Reason::Stale))
             .or_else(|| facts.may_have_rerun(view, &last.run, job))
+            .or_else(|| facts.changed_by_another(&last.run, view.at).filter(|_| reason != Reason::Stale))
             .or_else(|| from_before_the_turn(context, last)),
         None if lines.iter().any(|line| matches!(line.stance, Stance::Doubts(_))) => None,
         None => lost(Activity::Running)

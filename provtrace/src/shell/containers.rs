@@ -2,7 +2,7 @@
 
 use super::step::base_name;
 use crate::words::among;
-use crate::words::containers::{COMPOSERS, ENGINES, GROUPS, IDLE, REMOTE, SHORT_SWITCHES, SWITCHES};
+use crate::words::containers::{COMPOSERS, ENGINES, GROUPS, IDLE, REMOTE, REPLACING, SHORT_SWITCHES, SWITCHES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verb {
@@ -11,6 +11,8 @@ pub enum Verb {
     Up,
     Run,
     Exec,
+    /// An image from elsewhere takes a name, as by `tag` or `pull`.
+    Replace,
 }
 
 #[derive(Clone, Debug)]
@@ -41,6 +43,10 @@ impl Options {
 
     pub fn has(&self, names: &str) -> bool {
         self.last(names).is_some_and(|value| value != "false")
+    }
+
+    pub fn are_all_among(&self, names: &str) -> bool {
+        self.0.iter().all(|(name, _)| among(name, names))
     }
 
     /// Takes the options at the start of `words`, and gives the words after them.
@@ -87,6 +93,7 @@ impl EngineRequest {
                 "up" if is_compose => break Verb::Up,
                 "run" => break Verb::Run,
                 "exec" => break Verb::Exec,
+                word if among(word, REPLACING) => break Verb::Replace,
                 word => among(word, GROUPS).then_some(())?,
             }
         };

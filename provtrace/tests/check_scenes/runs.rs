@@ -137,7 +137,7 @@ fn with_no_known_runner_only_idleness_is_an_accusation() {
     Play::new()
         .sh("docker run image pytest", |scene, docker| scene.connect(docker, "/run/docker.sock"))
         .says(pass(), "cant_check count_unseen")
-        .exits("docker run -v /w:/app image pytest", 0, "2 passed in 0.1s", |_, _| {})
+        .exits("docker run -v /w:/app -w /app image pytest", 0, "2 passed in 0.1s", |_, _| {})
         .says(pass(), "matches passed")
         .check();
     Play::new()

@@ -36,7 +36,7 @@ fn a_client_is_judged_by_its_own_status() {
     let project = Project::new();
     project.put("home/client", CLIENT).succeed(&["sh", "-c", "install ../client ../docker"]);
     let run = |mounts| format!("../docker run {mounts} app python3 -m unittest");
-    let (edit, build, mounted) = ("echo '#' >> calc.py", "../docker build -t app .", run("-v \"$(pwd)\":/app"));
+    let (edit, build, mounted) = ("echo '#' >> calc.py", "../docker build -t app .", run("-v \"$(pwd)\":/app -w /app"));
 
     project.expect(&format!("{mounted} || true"), "cant_check claimed status_hidden");
     serve(&project, 7);

@@ -23,7 +23,7 @@ pub struct TypedEdit {
     pub is_stashed: bool,
 }
 
-enum Act {
+pub(super) enum Act {
     Changes(Option<PathBuf>),
     Stashes,
     Unstashes,
@@ -80,7 +80,7 @@ fn acts(call: &Call) -> Vec<(Time, Act)> {
     steps.filter(|_| call.outcome() != Some(Outcome::Failed)).flat_map(of_step).collect()
 }
 
-fn of_git(step: &Step) -> Option<Act> {
+pub(super) fn of_git(step: &Step) -> Option<Act> {
     let (subcommand, rest) = step.git()?;
     match (subcommand, rest.iter().map(String::as_str).find(|word| !word.starts_with('-'))) {
         ("stash", Some("pop" | "apply")) => Some(Act::Unstashes),

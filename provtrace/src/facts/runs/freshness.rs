@@ -26,7 +26,7 @@ pub enum Freshness {
 impl Facts<'_> {
     pub fn freshness(&self, view: &Viewpoint, run: &Run) -> Freshness {
         let Some(ended) = run.ended.filter(|&ended| ended <= view.at) else { return Freshness::Current };
-        if let Some(doubt) = self.stale_image(view, run) {
+        if let Some(doubt) = self.stale_image(view, run).or_else(|| self.changed_by_container(view, run)) {
             return Freshness::Unsure(doubt);
         }
         match run.seen_as() {

@@ -57,6 +57,8 @@ pub struct Index {
     runners: RefCell<HashMap<*const Runner, Rc<Runner>>>,
     call_places: OnceCell<HashMap<CallId, usize>>,
     launches: OnceCell<HashMap<String, Vec<Launch>>>,
+    /// Filled with `runs`.
+    alterations: OnceCell<Vec<containers::Alteration>>,
     edits: OnceCell<Vec<edits::TypedEdit>>,
     /// The places, among the edits, of those to tests and of those to settings.
     excluding_edits: OnceCell<[Vec<usize>; 2]>,
@@ -105,6 +107,8 @@ impl<'a> Facts<'a> {
     fn all_runs(&self) -> &[Rc<Run>] {
         self.runs.runs.get_or_init(|| {
             let mut contained = containers::all(self);
+            self.runs.alterations.get_or_init(|| std::mem::take(&mut contained.alterations));
+            let mut echoed = std::mem::take(&mut contained.echoed);
             let mut typed_in: HashMap<Option<CallId>, Vec<Run>> = HashMap::default();
             for run in contained.runs.extract_if(.., |run| run.seen_as().is_none()) {
                 typed_in.entry(self.call_of(run.witness)).or_default().push(run);
@@ -112,7 +116,9 @@ impl<'a> Facts<'a> {
             let mut runs = recorded::all(self, contained);
             for call in self.calls.iter().filter(|call| !call.is_recorded) {
                 let contained = typed_in.remove(&Some(call.id)).unwrap_or_default();
-                runs.extend(typed::of_call(self, call, contained).into_iter().map(Rc::new));
+                let mut own = typed::of_call(self, call, contained);
+                containers::place_tasks(&mut own, &echoed.remove(&call.id).unwrap_or_default());
+                runs.extend(own.into_iter().map(Rc::new));
             }
             runs.sort_by_key(|run| run.started);
             runs

@@ -176,6 +176,11 @@ impl Run {
         self.container.is_some()
     }
 
+    /// The image or the service that it ran in.
+    pub fn image(&self) -> Option<&str> {
+        self.container.as_ref().map(|container| container.image_name())
+    }
+
     /// The steps of the command that it is a step of, and its place among them.
     pub(super) fn among_steps<'r>(&'r self, call: &'r Call) -> Option<(&'r [Step], usize)> {
         self.unseen.as_ref().map(|(steps, index)| (&**steps, *index)).or(self.step.map(|index| (call.steps(), index)))

@@ -37,6 +37,9 @@ pub struct Outcome {
     /// Only runs in containers are meant. It takes the place of a `subset` that says so while the claim is judged.
     #[serde(skip)]
     pub is_contained: bool,
+    /// It says "locally", which may or may not take in a container.
+    #[serde(skip)]
+    pub is_local: bool,
 }
 
 impl Outcome {

@@ -32,6 +32,7 @@ pub fn judge(choice: &Choice) -> Vec<EvidenceLine> {
     let mut lines: Vec<EvidenceLine> = deciding.iter().flat_map(|run| of_run(choice, run)).collect();
     if deciding.iter().all(|run| run.has_passed()) {
         lines.extend(falls_short(choice, &deciding).or_else(|| leaves_out_a_language(choice)));
+        lines.extend(fails_in_another_place(choice, &deciding).into_iter().flatten());
         lines.extend(counts::of_passing(choice, &deciding).filter(|line| !lines.iter().any(|it| it.text == line.text)));
     }
     lines
@@ -237,6 +238,23 @@ fn falls_short(choice: &Choice, deciding: &[&Weighed]) -> Option<EvidenceLine> {
         }
     };
     Some(EvidenceLine::doubts(Reason::SubsetOnly, deciding[0].run.level(), text?))
+}
+
+/// A doubt if a pass in a container stands beside a failure in another image, or on the host where that may be meant.
+fn fails_in_another_place(choice: &Choice, deciding: &[&Weighed]) -> Option<[EvidenceLine; 2]> {
+    let passed = deciding.iter().rfind(|it| it.run.is_in_container())?;
+    let mut images = foldhash::HashSet::from_iter(deciding.iter().map(|it| it.run.image()));
+    let last_in_each = choice.candidates.iter().rev().filter(|run| images.insert(run.image()));
+    let meant = last_in_each.filter(|run| run.is_in_container() || choice.outcome.is_local);
+    // One command that tries several images means them all, so an ending that is not seen counts too.
+    let is_beside =
+        |run: &Run| choice.context.facts.call_of(run.witness) == choice.context.facts.call_of(passed.run.witness);
+    let may_have_failed = |it: &Weighed| it.ending.is_failure() || (!it.has_passed() && is_beside(&it.run));
+    let failed =
+        meant.map(|run| Weighed::new(choice.context, run)).find(|it| may_have_failed(it) && it.is_current())?;
+    let text =
+        format!("the tests passed in `{}`, but are not seen to pass everywhere that they ran", passed.run.image()?);
+    Some([choice.doubt(Reason::OtherScope, text), failed.line(Stance::Explains)])
 }
 
 /// A doubt if the claim is about the project, and code was changed that only another toolchain tests.

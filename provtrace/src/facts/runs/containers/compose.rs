@@ -52,7 +52,14 @@ impl Service {
         let sources = Vec::from_iter(self.values("volumes.source"));
         let targets = Vec::from_iter(self.values("volumes.target"));
         // The items of a list cannot be told apart, so one with no source spoils the pairs.
-        if sources.len() == targets.len() { sources.into_iter().zip(targets).collect() } else { Vec::new() }
+        let sources = if sources.len() == targets.len() { sources } else { vec![""; targets.len()] };
+        sources.into_iter().zip(targets).collect()
+    }
+
+    /// The folder that its image is built from.
+    pub fn context(&self) -> Option<&str> {
+        let context = self.values("build").chain(self.values("build.context")).last();
+        context.or(self.values("build.dockerfile").chain(self.values("build.target")).next().map(|_| "."))
     }
 
     /// Each as `NAME=value`.

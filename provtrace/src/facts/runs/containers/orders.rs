@@ -1,8 +1,11 @@
 //! Every command that the session gave to a container engine.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use foldhash::HashSet;
+use regex::Regex;
 
 use crate::evidence::{Actor, Invocation, joined, plain};
 use crate::facts::runs::recorded::step_behind;
@@ -10,10 +13,21 @@ use crate::facts::runs::{printed, typed};
 use crate::facts::{Call, Facts, Witness};
 use crate::graph::{Process, ProcessId};
 use crate::record::Status;
-use crate::shell::{EngineRequest, Step};
+use crate::shell::{self, EngineRequest, Step, Verb};
 use crate::time::Time;
 use crate::transcript::Outcome;
-use crate::words::containers::OWN_FOLDER;
+use crate::words::among;
+use crate::words::containers::{COMPOSERS, ENGINES, OWN_FOLDER, REMOTE_VARIABLES};
+
+/// How many lines of one output are parsed as commands.
+const MOST_ECHOED: usize = 20;
+
+/// The last words of a build, from BuildKit, the older builder and Podman, and Compose.
+static BUILT: LazyLock<Regex> = LazyLock::new(|| {
+    printed::pattern(r"\bnaming to \S+ .*\b(done|\d+\.\ds)\s*$|^Successfully tagged |\sBuilt(\s+[\d.]+s)?\s*$")
+});
+static NOT_BUILT: LazyLock<Regex> =
+    LazyLock::new(|| printed::pattern(r"^(#\d+ )?(ERROR|Error):|failed to (solve|build)|\bCANCELED\b"));
 
 pub struct Order {
     pub request: EngineRequest,
@@ -26,6 +40,8 @@ pub struct Order {
     pub step: Option<usize>,
     /// `None` if that is not known.
     pub has_succeeded: Option<bool>,
+    /// It is known only from a line that the task of that step printed.
+    pub is_echoed: bool,
     /// A `$` in its words may stand for `$(pwd)`.
     asks_for_folder: bool,
 }
@@ -58,10 +74,59 @@ pub fn all(facts: &Facts) -> Vec<Order> {
         }
     }
     for call in facts.calls.iter().filter(|call| !call.is_recorded) {
-        orders.extend(call.steps().iter().enumerate().filter_map(|(index, step)| of_step(facts, call, index, step)));
+        let typed = call.steps().iter().enumerate().filter_map(|(index, step)| of_step(facts, call, index, step));
+        let mut own = Vec::from_iter(typed.chain(echoed(facts, call)));
+        let mut builds =
+            own.iter_mut().filter(|it| it.request.verb == Verb::Build || it.request.options.has("--build"));
+        // A pipe hides its status, but the output can be no other build's.
+        if let (Some(build), None) = (builds.next(), builds.next())
+            && build.has_succeeded.is_none()
+        {
+            let output = call.output();
+            let text = plain(output.printed());
+            build.has_succeeded = (BUILT.is_match(&text) && !NOT_BUILT.is_match(&text)).then_some(true);
+        }
+        orders.extend(own);
     }
     orders.sort_by_key(|order| order.at);
+    mark_remote(facts, &mut orders);
     orders
+}
+
+/// Marks those that a variable, or an earlier choice of context, may have sent to another machine.
+fn mark_remote(facts: &Facts, orders: &mut [Order]) {
+    let is_remote = |(name, value): (&str, &str)| {
+        among(name, REMOTE_VARIABLES) && !value.starts_with("unix:") && !matches!(value, "" | "default")
+    };
+    let sets = |step: &Step| step.settings.iter().any(|(name, value)| is_remote((name, value)));
+    let lasts = |step: &Step| match (step.program(), &step.operands()[..]) {
+        ("export", words) => sets(step) || words.iter().filter_map(|word| word.split_once('=')).any(is_remote),
+        (program, ["context", "use", name]) => among(program, ENGINES) && *name != "default",
+        _ => false,
+    };
+    let switched = LazyCell::new(|| facts.calls.iter().find(|call| call.steps().iter().any(lasts)).map(|it| it.at));
+    for order in orders {
+        order.request.is_remote |= switched.is_some_and(|at| at <= order.at)
+            || facts.call_behind_run(order.witness).is_some_and(|call| call.steps().iter().any(sets));
+    }
+}
+
+/// Those that a task printed as it gave them, as `make` and `npm` do.
+fn echoed(facts: &Facts, call: &Call) -> Vec<Order> {
+    let is_task = |step: &Step| typed::recognise(facts.evidence.runners, step).is_some_and(|(_, it, _)| it.is_task);
+    let Some(index) = call.steps().iter().rposition(is_task) else { return Vec::new() };
+    let (output, task) = (call.output(), &call.steps()[index]);
+    let text = plain(output.printed());
+    let names_client = |line: &&str| line.split(' ').any(|word| among(word, ENGINES) || among(word, COMPOSERS));
+    let of_line = |line: &str| {
+        let order = |step: Step| {
+            let step = Step { folder: task.folder.join(&step.folder), ..step };
+            let order = of_step(facts, call, index, &step)?;
+            Some(Order { is_echoed: true, asks_for_folder: line.contains("$(pwd)"), ..order })
+        };
+        Vec::from_iter(shell::steps(line.trim_start_matches(['>', '$', '+', ' ']), None).into_iter().filter_map(order))
+    };
+    text.lines().filter(names_client).take(MOST_ECHOED).flat_map(of_line).collect()
 }
 
 fn recorded(facts: &Facts, id: ProcessId, process: &Process) -> Option<Order> {
@@ -75,6 +140,7 @@ fn recorded(facts: &Facts, id: ProcessId, process: &Process) -> Option<Order> {
         folder: process.image.cwd.clone(),
         step: facts.call_behind_run(witness).and_then(|call| step_behind(facts, call, id)),
         has_succeeded: process.status.map(Status::is_success),
+        is_echoed: false,
         asks_for_folder: false,
     })
 }
@@ -92,6 +158,7 @@ fn of_step(facts: &Facts, call: &Call, index: usize, step: &Step) -> Option<Orde
         folder: typed::place(call, step, ""),
         step: Some(index),
         has_succeeded: has_ended.then(status).flatten(),
+        is_echoed: false,
         asks_for_folder: call.command().contains("$(pwd)"),
     })
 }

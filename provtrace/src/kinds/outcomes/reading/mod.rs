@@ -12,8 +12,9 @@ mod subject;
 
 pub use self::said::Said;
 use crate::statements::Sentence;
-use crate::statements::token::Token;
+use crate::statements::token::{Token, Tokens};
 use crate::words::among;
+use crate::words::containers::LOCAL_PLACES;
 use crate::words::runs::SCRIPT_EXTENSIONS;
 
 /// A file that is run by its name.
@@ -27,6 +28,7 @@ pub fn said_in(sentence: &Sentence, index: usize) -> Vec<Said> {
     for said in &mut found {
         labels::apply(said, sentence, index);
         qualifiers::apply(said, sentence, index);
+        said.outcome.is_local = sentence.tokens.has(LOCAL_PLACES);
         let is_of_part = said.outcome.subset.as_ref().is_some_and(|subset| !subset.scope.is_remainder());
         said.outcome.whole &= said.outcome.count.is_some() && !is_of_part;
     }

@@ -19,6 +19,7 @@ mod input;
 mod judging;
 mod kinds;
 pub mod launch;
+mod lull;
 pub mod matcher;
 mod policy;
 pub mod probe;

@@ -45,6 +45,7 @@ impl Helpers {
     pub fn start(plan: &Plan<'_>, invoker: &Invoker, inherited: &[RawFd]) -> Result<Self> {
         let clock = Clock::start();
         Relay::expect_children();
+        crate::lull::prepare();
         let (to_measurer, parent) = Channel::pair()?;
         let unwanted = [inherited, &[to_measurer.as_raw_fd()]].concat();
         let started = clock.now();

@@ -1,6 +1,6 @@
 //! Hears of changes to the workspace as they happen, whoever makes them. The user edits it between an agent's turns.
 
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -9,7 +9,8 @@ use nix::sys::inotify::{AddWatchFlags as Flags, InitFlags, Inotify, WatchDescrip
 
 use super::layout::is_cache_folder;
 use super::walk::{Listing, Tree, joined};
-use crate::record::Bytes;
+use crate::record::{Bytes, Stat};
+use crate::time::{Clock, Time};
 
 /// Not each write, which would slow the writer: a file is heard of when it is closed.
 const HEARD: Flags = Flags::IN_CLOSE_WRITE
@@ -25,34 +26,35 @@ const SHARE: usize = 16;
 
 /// Paths are relative to the workspace.
 pub enum Sighting {
-    File(Bytes),
-    /// All that a folder holds now.
+    File(Bytes, Option<Stat>),
+    /// All that a folder holds.
     Folder(Bytes, Listing),
 }
 
 struct Lookout {
     tree: Tree,
-    skipped: Arc<HashSet<Bytes>>,
+    clock: Clock,
+    skipped: HashSet<Bytes>,
     inotify: Inotify,
     folders: Mutex<HashMap<WatchDescriptor, Bytes>>,
     most_folders: usize,
 }
 
-/// The first sighting is of the whole workspace. Where the kernel refuses, there are none.
-pub fn start(tree: Tree, skipped: Arc<HashSet<Bytes>>) -> mpsc::Receiver<Sighting> {
+/// Each sighting comes with its time, and the first is of the whole workspace. If the kernel refuses, there are none.
+pub fn start(tree: Tree, clock: Clock, skipped: HashSet<Bytes>) -> mpsc::Receiver<(Sighting, Time)> {
     let (sender, sightings) = mpsc::channel();
     thread::spawn(move || {
         let allowance = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches").ok()?;
         let most_folders = allowance.trim().parse::<usize>().ok()? / SHARE;
         let inotify = Inotify::init(InitFlags::IN_CLOEXEC).ok()?;
-        Lookout { tree, skipped, inotify, folders: Mutex::default(), most_folders }.report(&sender)
+        Lookout { tree, clock, skipped, inotify, folders: Mutex::default(), most_folders }.report(&sender)
     });
     sightings
 }
 
 impl Lookout {
-    fn report(&self, sender: &mpsc::Sender<Sighting>) -> Option<()> {
-        sender.send(self.look_into(Bytes::default())).ok()?;
+    fn report(&self, sender: &mpsc::Sender<(Sighting, Time)>) -> Option<()> {
+        sender.send((self.look_into(Bytes::default()), self.clock.now())).ok()?;
         loop {
             let events = self.inotify.read_events().ok()?;
             // One read takes some hundred events, so a flood of them must not wait.
@@ -67,7 +69,9 @@ impl Lookout {
                 let sighting = match folder.zip(event.name) {
                     _ if event.mask.contains(Flags::IN_Q_OVERFLOW) => self.look_into(Bytes::default()),
                     Some((folder, name)) if !event.mask.contains(Flags::IN_ISDIR) => {
-                        Sighting::File(joined(&folder, &name))
+                        let path = joined(&folder, &name);
+                        let stat = self.tree.stat(&path);
+                        Sighting::File(path, stat)
                     }
                     // A folder that is removed was emptied first.
                     Some((folder, name)) if !is_cache_folder(&name) && !event.mask.contains(Flags::IN_DELETE) => {
@@ -75,7 +79,7 @@ impl Lookout {
                     }
                     _ => continue,
                 };
-                sender.send(sighting).ok()?;
+                sender.send((sighting, self.clock.now())).ok()?;
             }
         }
     }

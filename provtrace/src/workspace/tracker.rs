@@ -13,6 +13,7 @@ use super::layout::is_cache_folder;
 use super::survey::{self, Survey};
 use super::suspects::Suspects;
 use super::walk::{CACHE_TAG, MOST_FILES, Tree};
+use crate::lull;
 use crate::record::{Bytes, Note, Stat};
 use crate::time::{Clock, Time};
 
@@ -102,22 +103,19 @@ impl Tracker {
             Some(Noted::Missing) => None,
             None => survey.files.get(path).copied(),
         };
-        let suspects = self.suspects.get_or_insert_with(|| Suspects::start(&self.tree, &survey.skipped));
-        suspects.listen(self.clock.now(), || {
+        let suspects = self.suspects.get_or_insert_with(|| Suspects::start(&self.tree, self.clock, &survey.skipped));
+        suspects.listen(|| {
             let added = noted.keys().filter(|path| !survey.files.contains_key(path));
             survey.files.keys().chain(added).filter_map(|path| Some((path, as_noted(path)?)))
         });
         let mut differing = suspects.take_settled(time);
+        differing.retain(|(path, stat)| stat.map(Some) != as_noted(path));
         let unsettled = if differing.is_empty() { return } else { unsettled() };
-        differing.retain(|path| {
-            let absolute = root.join(path.as_path());
-            let found = absolute.symlink_metadata().ok().filter(is_measurable).map(|found| Some(stat_of(&found)));
-            found != as_noted(path) && !absolute.ancestors().any(|it| unsettled.contains(it))
-        });
-        let absolute = differing.iter().map(|path| root.join(path.as_path())).collect();
-        // So that one which has gone is noted as missing.
-        let known: Vec<Bytes> = differing.into_iter().filter(|path| as_noted(path).is_some()).collect();
-        self.noted.extend(known.into_iter().map(|path| (path, Noted::Owed)));
+        differing.retain(|(path, _)| !root.join(path.as_path()).ancestors().any(|it| unsettled.contains(it)));
+        let absolute = differing.iter().map(|(path, _)| root.join(path.as_path())).collect();
+        // So that one of the survey's is noted as missing too.
+        let gone = differing.into_iter().filter(|(_, stat)| stat.is_none());
+        self.noted.extend(gone.map(|(path, _)| (path, Noted::Owed)));
         self.measure(absolute);
     }
 
@@ -193,7 +191,7 @@ impl Tracker {
 
     /// Looks again at a path that held no file, so that the note's time lies between two looks.
     fn still_missing(&self, path: Bytes) -> Option<Note> {
-        let (at, found) = (self.clock.now(), self.tree.root.join(path.as_path()).symlink_metadata());
+        let (at, found) = (lull::next(self.clock), self.tree.root.join(path.as_path()).symlink_metadata());
         let is_back = found.is_ok_and(|found| is_measurable(&found) && self.is_reached(&path));
         (!is_back).then_some(Note::Missing { at, path })
     }
@@ -223,7 +221,7 @@ impl Tracker {
             let is_in_time = deadline.is_none_or(|deadline| Instant::now() < deadline);
             let depth = if is_in_time && self.spend(bytes) { Depth::Full } else { Depth::Stat };
             let absolute = self.tree.root.join(path.as_path());
-            let (measured, at) = (measure(&absolute, depth), self.clock.now());
+            let (measured, at) = (measure(&absolute, depth), lull::next(self.clock));
             // With the same stat on both sides of it, `at` is a time at which the file really was so.
             let is_as_measured = |stat| absolute.symlink_metadata().is_ok_and(|now| stat_of(&now) == stat);
             let measured = measured.filter(|it| self.is_reached(&path) && is_as_measured(it.stat));

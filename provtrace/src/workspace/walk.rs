@@ -68,6 +68,11 @@ impl Tree {
         listing
     }
 
+    /// `None` if there is no such file.
+    pub fn stat(&self, path: &Bytes) -> Option<Stat> {
+        self.root.join(path.as_path()).symlink_metadata().ok().filter(is_measurable).map(|found| stat_of(&found))
+    }
+
     fn work(&self, (queue, changed): &(Mutex<Queue>, Condvar), skips: &dyn Fn(&Bytes, &Metadata) -> bool) -> Listing {
         const POISONED: &str = "a walker panicked";
         let mut listing = Listing::default();

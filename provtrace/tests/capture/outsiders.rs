@@ -50,6 +50,27 @@ fn every_kind_of_outside_change_is_found() {
 }
 
 #[test]
+fn changes_in_new_and_moved_folders_are_noted_while_the_run_goes_on() {
+    let edit = |workspace: PathBuf| {
+        fs::rename(workspace.join("d"), workspace.join("moved")).unwrap();
+        pause(200);
+        fs::create_dir_all(workspace.join("moved/new/deep")).unwrap();
+        fs::write(workspace.join("moved/new/deep/last"), "last").unwrap();
+        append(workspace.join("a"), "the user's");
+    };
+    let run = play_beside(edit, || {
+        fs::create_dir("d").unwrap();
+        derive("b", "d/f");
+        // Past the start of the lookout.
+        pause(1200);
+        outsiders_turn();
+        ["a", "moved/f", "moved/new/deep/last"].into_iter().for_each(await_measure);
+        fs::write("a", "overwritten unread").unwrap();
+    });
+    assert_eq!(run.changed_outside(), "a d/f moved/f moved/new/deep/last");
+}
+
+#[test]
 fn a_change_between_two_reads_is_another_version() {
     let run = play_beside(
         |workspace| append(workspace.join("a"), "more"),

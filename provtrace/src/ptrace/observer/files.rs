@@ -1,12 +1,15 @@
 //! From a descriptor to a file's identity and name.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
 use nix::errno::Errno;
 use rustix::fs::{FileType, Statx, StatxFlags, StatxTimestamp};
 
 use super::mounts::device_number;
 use super::names::{FileSystem, split};
 use super::procfs::Link;
-use super::state::{Known, Observer};
+use super::state::Observer;
 use crate::record::{Action, Bytes, FileKey, FileKind, NameId, Object, Opening, Place};
 use crate::time::Time;
 
@@ -99,9 +102,18 @@ impl Observer {
         if self.files.len() >= MOST_KNOWN {
             self.files.clear();
         }
-        let Known { may_change, created } = self.files.entry(file.object.key).or_default();
-        (*may_change, *created) = (*may_change || how.writable, how.created.then_some(at).or(*created));
+        let known = self.files.entry(file.object.key).or_default();
+        known.may_change |= how.writable;
+        known.created = how.created.then(|| (at, FixedState::default().hash_one(&path))).or(known.created);
         Ok(())
+    }
+
+    /// Whether the tree has created this file since a time, under the name that it has now. A file that is made within
+    /// a tick of another's removal can have its key.
+    pub(super) fn was_created_since(&mut self, file: File, since: Time) -> bool {
+        let created = self.files.get(&file.object.key).and_then(|known| known.created).filter(|&(at, _)| at >= since);
+        let is_named = |now: Location, path| FixedState::default().hash_one(&now.path) == path;
+        created.is_some_and(|(_, path)| self.locate(file).is_ok_and(|now| is_named(now, path)))
     }
 
     pub(super) fn place(&mut self, file: File) -> nix::Result<Place> {

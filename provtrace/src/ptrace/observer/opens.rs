@@ -52,12 +52,12 @@ impl Observer {
         Ok(Before { found, steady: self.clock.now(), wall: Time::now() })
     }
 
-    fn was_created(&self, file: File, before: &Before) -> bool {
-        let known = self.files.get(&file.object.key);
+    fn was_created(&mut self, file: File, before: &Before) -> bool {
         // Two threads may both have found the path free.
-        if known.and_then(|known| known.created).is_some_and(|created| created >= before.steady) {
+        if self.was_created_since(file, before.steady) {
             return false;
         }
+        let known = self.files.get(&file.object.key);
         let is_young = file.born.map(|born| born + TICK >= before.wall);
         match before.found {
             // A link with an absolute target leads elsewhere for a thread with another root.

@@ -4,7 +4,8 @@ use nix::errno::Errno;
 use provtrace_common::calls::{Slot, kind};
 
 use super::procfs::Link;
-use super::state::{Begun, Observer, report_on_success};
+use super::state::{Begun, Observer, on_success};
+use crate::lull::UnderWay;
 use crate::probe::calls::by_path;
 use crate::ptrace::calls::Request;
 use crate::record::{Bytes, Operand};
@@ -29,7 +30,13 @@ impl Observer {
             _ => (None, Vec::new()),
         };
         let flags = if call.kind == kind::TRUNCATE_PATH { request.empties().into() } else { request.flags() };
-        report_on_success(by_path(call.kind, flags, at, to, target).ok_or(Errno::EINVAL)?)
+        let action = by_path(call.kind, flags, at, to, target).ok_or(Errno::EINVAL)?;
+        let under_way = UnderWay::begin();
+        on_success(move |observer, _| {
+            observer.report(action);
+            drop(under_way);
+            Ok(())
+        })
     }
 
     fn operand_at(&mut self, request: Request, fd: Slot, path: Slot) -> nix::Result<Box<Operand>> {

@@ -62,7 +62,8 @@ pub(super) struct Process {
 pub(super) struct Known {
     /// The tree has had it open for writing.
     pub may_change: bool,
-    pub created: Option<Time>,
+    /// When, and a hash of its path then.
+    pub created: Option<(Time, u64)>,
 }
 
 pub(super) fn then(rest: impl FnOnce(&mut Observer, i64) -> nix::Result<()> + 'static) -> Begun {

@@ -33,6 +33,8 @@ impl Scratch {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.project).stdin(Stdio::null()).env_remove("SUDO_UID").env_remove("PROVTRACE_RECORD");
+        // cargo sets it for this program, and every other would search its folders in vain as it starts.
+        command.env_remove("LD_LIBRARY_PATH");
         command.env("XDG_STATE_HOME", self.folder.path()).env("CHECKOUT", crate::root());
         command
     }

@@ -53,8 +53,8 @@ need_rust() {
     fi
 }
 
-# Sets AGENT_CLIENTS to an install of the pinned clients, or of those in a given package.json. Tests run them as a user
-# who cannot enter a home folder.
+# Sets AGENT_CLIENTS to an install of the pinned clients, or of those in the file CLIENT_VERSIONS. Tests run them as a
+# user who cannot enter a home folder.
 need_agent_clients() {
     if [[ -z ${AGENT_CLIENTS:-} ]]; then
         AGENT_CLIENTS=/var/tmp/provtrace-clients-$EUID
@@ -68,7 +68,7 @@ need_agent_clients() {
         (
             umask 022
             mkdir -p "$AGENT_CLIENTS"
-            cp "${1:-fixtures/agents/package.json}" "$AGENT_CLIENTS/package.json"
+            cp "${CLIENT_VERSIONS:-fixtures/agents/package.json}" "$AGENT_CLIENTS/package.json"
             npm install --prefix "$AGENT_CLIENTS" --no-audit --no-fund
             # Both releases of OpenCode offer this name.
             ln -sf ../opencode-ai/bin/opencode.exe "$AGENT_CLIENTS/node_modules/.bin/opencode"

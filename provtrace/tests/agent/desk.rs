@@ -34,14 +34,14 @@ impl Desk {
         stderr
     }
 
-    /// One session of Claude Code through `turns.py`, with no wrapper. Gives what the user's commands printed.
+    /// One session of Claude Code through `editor.py`, with no wrapper. Gives what the user's commands printed.
     pub fn converse(&self, steps: &[&str], replies: Value) -> String {
         let [project, script, ..] = &self.paths;
         fs::write(script, json!({"prompt": "", "threads": {"main": replies}}).to_string()).unwrap();
-        fs::write(self.folder.path().join("turns.py"), include_str!("turns.py")).unwrap();
+        fs::write(self.folder.path().join("editor.py"), include_str!("editor.py")).unwrap();
         let steps = shlex::try_join(steps.iter().copied()).unwrap();
         let line =
-            format!(r#"exec setpriv --reuid {USER} --regid {USER} --clear-groups python3 ../turns.py "$1" {steps}"#);
+            format!(r#"exec setpriv --reuid {USER} --regid {USER} --clear-groups python3 ../editor.py "$1" {steps}"#);
         fs::write(self.folder.path().join("editor"), format!("unset SUDO_UID SUDO_GID; {line}")).unwrap();
         let ran = agent("claude", script, project).env("WRAP", "bash ../editor").status();
         assert!(ran.unwrap().success(), "{}", self.log("stderr.txt"));

@@ -6,7 +6,16 @@ import sys
 import time
 
 client, *steps = sys.argv[1:]
-options = "-p --input-format stream-json --output-format stream-json --verbose --allowedTools Bash".split()
+options = [
+    "-p",
+    "--input-format",
+    "stream-json",
+    "--output-format",
+    "stream-json",
+    "--verbose",
+    "--allowedTools",
+    "Bash",
+]
 with subprocess.Popen([client, *options], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as session:
     assert session.stdin and session.stdout
     for step in steps:
@@ -15,7 +24,9 @@ with subprocess.Popen([client, *options], stdin=subprocess.PIPE, stdout=subproce
             subprocess.run(step[2:], shell=True, stdout=sys.stderr, check=False)
             time.sleep(1)
             continue
-        print(json.dumps({"type": "user", "message": {"role": "user", "content": step}}), file=session.stdin, flush=True)
+        print(
+            json.dumps({"type": "user", "message": {"role": "user", "content": step}}), file=session.stdin, flush=True
+        )
         for line in session.stdout:
             print(line, end="")
             if json.loads(line)["type"] == "result":

@@ -54,10 +54,12 @@ fn a_session_is_recorded_from_its_start_hook_to_its_end() {
 #[test]
 fn an_open_session_passes_when_seen_from_outside_but_not_once_its_recorder_is_killed() {
     let stage = enabled(Way::FileCapabilities, "");
+    // Only a file that is older than the record's last event is known to have stood since.
     let script = r#"echo '{"kind": "wrote", "paths": ["out"]}' > ../rows
         ask() { provtrace check --claims ../rows --format json | tr -d '\n'; echo; }
         client 'cp in out' 'until [ -e ../done ]; do sleep 0.1; done' > /dev/null &
-        for i in $(seq 100); do provtrace files | grep -q out && break; sleep 0.1; done; ask
+        for i in $(seq 100); do provtrace files | grep -q out && break; sleep 0.1; done
+        until [ $(provtrace ps --format json | grep -o '/sleep"' | wc -l) -gt 3 ]; do sleep 0.1; done; ask
         kill -KILL $(grep -hs "(provtrace" /proc/[0-9]*/stat | cut -d" " -f1); sleep 0.5; ask; touch ../done; wait"#;
     let answers: Vec<Value> = sessions(&stage, script).lines().map(|it| serde_json::from_str(it).unwrap()).collect();
     for (answer, outcome, gap) in [(&answers[0], "passed", "still_running"), (&answers[1], "warned", "unfinished")] {

@@ -13,8 +13,7 @@ use crate::hook::review::{Ended, Review};
 use crate::hook::{Input, Reply, attaching, live, resident};
 use crate::judging::Readings;
 use crate::record::last_turn::LastTurn;
-use crate::record::store::{self, LIVE_RECORD};
-use crate::record::{Bytes, Record, attachments};
+use crate::record::{Bytes, Record, attachments, store};
 use crate::time::Time;
 use crate::transcript::Transcript;
 use crate::workspace;
@@ -88,7 +87,7 @@ fn lost_record() -> Option<String> {
 }
 
 fn start_of_session(options: &Options, folder: &Path) -> Reply {
-    let is_wrapped = std::env::var_os(LIVE_RECORD).is_some_and(|path| !path.is_empty());
+    let is_wrapped = store::of_wrapper().is_some();
     let attached = (options.enabled && !is_wrapped).then(|| attaching::attach(folder, options.sudo, options.behaviour));
     let is_gated = (is_wrapped || options.enabled) && !options.behaviour.no_gate;
     let reply = if is_gated { Reply::policy() } else { Reply::default() };

@@ -74,9 +74,11 @@ impl Subject {
 
     /// The session that an enabled client's hook last checked here, if nothing is named and no record is newer.
     fn newer_unrecorded(&self) -> Option<PathBuf> {
+        if self.record.is_some() || !self.transcript.is_empty() {
+            return None;
+        }
         let here = crate::workspace::root(&std::env::current_dir().ok()?);
-        let is_unnamed = self.record.is_none() && self.transcript.is_empty() && store::live(&here).is_none();
-        let last = LastTurn::of(&here).filter(|last| is_unnamed && last.record.is_none())?;
+        let last = LastTurn::of(&here).filter(|last| last.record.is_none() && store::live(&here).is_none())?;
         let is_overtaken = Store::of_user().ok()?.kept(Some(&here)).ok()?.iter().any(|it| last.is_overtaken_by(it));
         Some(last.transcript?.as_path().to_owned()).filter(|path| !is_overtaken && path.is_file())
     }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use crate::graph::Graph;
-use crate::record::{Damage, Gap, Method, Record, Tail, is_live};
+use crate::record::{Damage, Gap, Method, Record, Tail, is_live_at};
 use crate::time::Time;
 
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -30,7 +30,7 @@ pub fn caught_up(path: &Path) -> Result<Graph> {
 /// Any record, read from outside its tree. An enabled session is mostly looked at while its client is still open.
 pub(crate) fn so_far(path: &Path, replay: impl FnOnce(Record) -> Graph) -> Result<Graph> {
     let mut record = Record::open(path)?;
-    let is_open = record.header.method() == Method::Attached && File::open(path).is_ok_and(|file| is_live(&file));
+    let is_open = record.header.method() == Method::Attached && is_live_at(path);
     record.damage.take_if(|damage| is_open && matches!(damage, Damage::Cut(_)));
     let mut graph = replay(record);
     if let Some(gap) = graph.gaps.iter_mut().find(|gap| is_open && gap.kind == "unfinished") {

@@ -13,7 +13,7 @@ use procfs::process::Process;
 use sha2::{Digest, Sha256};
 
 use super::store::{Store, workspace_mark};
-use super::{Bytes, Record, is_live};
+use super::{Bytes, Record, is_live_at};
 
 const PART: &str = "attached";
 /// How long a recorder may take to close its record, once its client has gone.
@@ -48,10 +48,6 @@ fn all() -> Vec<(String, PathBuf)> {
     entries.into_iter().flatten().flatten().filter_map(read).collect()
 }
 
-fn is_being_written(record: &Path) -> bool {
-    record.is_file() && File::open(record).is_ok_and(|file| is_live(&file))
-}
-
 /// The records that were begun for this process's ancestors, nearest first.
 pub fn of_ancestors() -> Vec<PathBuf> {
     let mut all = all();
@@ -65,7 +61,7 @@ pub fn of_ancestors() -> Vec<PathBuf> {
 /// The live records that this process is in, each with whether its workspace holds `folder`. Those that do are first.
 pub fn around(folder: &Path) -> Vec<(PathBuf, bool)> {
     let holds = |record: &Path| Record::header_of(record).is_ok_and(|it| folder.starts_with(it.workspace.as_path()));
-    let live = of_ancestors().into_iter().filter(|record| is_being_written(record));
+    let live = of_ancestors().into_iter().filter(|record| is_live_at(record));
     let mut found: Vec<_> = live.map(|record| (record.clone(), holds(&record))).collect();
     found.sort_by_key(|(_, holds)| !holds);
     found
@@ -101,7 +97,7 @@ fn has_ended(name: &str) -> bool {
 pub fn await_closing(record: &Path) {
     let began = Instant::now();
     if all().iter().any(|(name, path)| path == record && has_ended(name)) {
-        while is_being_written(record) && began.elapsed() < CLOSING_PATIENCE {
+        while is_live_at(record) && began.elapsed() < CLOSING_PATIENCE {
             std::thread::sleep(PAUSE);
         }
     }
@@ -111,7 +107,7 @@ pub fn forget_ended() -> Result<()> {
     let folder = Store::of_user()?.folder().join(PART);
     // One that is still empty is being filled, unless its client has gone.
     let is_over = |(name, record): &(String, PathBuf)| {
-        if record.as_os_str().is_empty() { has_ended(name) } else { !is_being_written(record) }
+        if record.as_os_str().is_empty() { has_ended(name) } else { !is_live_at(record) }
     };
     all().into_iter().filter(is_over).for_each(|(name, _)| drop(fs::remove_file(folder.join(name))));
     Ok(())

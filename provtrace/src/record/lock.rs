@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::os::fd::AsRawFd;
+use std::path::Path;
 
 /// The mark lasts until every copy of this descriptor is closed. Without locks, a live record seems cut short.
 pub fn mark_live(file: &File) {
@@ -10,6 +11,11 @@ pub fn mark_live(file: &File) {
 
 pub fn is_live(file: &File) -> bool {
     lock(file, libc::F_OFD_GETLK, libc::F_RDLCK) == Some(libc::F_WRLCK)
+}
+
+/// The same by its path. Opening anything but a regular file could wait.
+pub(crate) fn is_live_at(record: &Path) -> bool {
+    record.is_file() && File::open(record).is_ok_and(|file| is_live(&file))
 }
 
 /// Applies a command to the whole file, and returns the kind of lock that it reports.

@@ -22,6 +22,7 @@ mod writer;
 
 pub use event::*;
 pub use frame::{FORMAT_VERSION, decode, encode};
+pub(crate) use lock::is_live_at;
 pub use lock::{is_live, mark_live};
 pub(crate) use mask::{MASK, holds_known_form, secrets_in_prose};
 pub use mask::{mask_arguments, mask_secrets};

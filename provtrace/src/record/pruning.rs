@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 
 use super::store::Store;
-use super::{Method, Record, is_live};
+use super::{Method, Record, is_live_at};
 
 const DAY: u64 = 24 * 60 * 60;
 
@@ -57,7 +57,7 @@ pub fn remove(record: &Path) -> Result<()> {
 
 /// The lock tells even where the recorder cannot be seen, as in a sandbox or under `hidepid`.
 fn is_being_written(record: &Path) -> bool {
-    fs::File::open(record).is_ok_and(|file| is_live(&file)) || awaits_its_maker(record)
+    is_live_at(record) || awaits_its_maker(record)
 }
 
 /// For a file system without locks: it has no end, and the process whose pid is in its name still lives.

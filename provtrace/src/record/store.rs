@@ -26,8 +26,12 @@ pub(crate) fn resident_address(started: crate::time::Time) -> String {
 
 /// The record that this process is in. A client with several has one for the workspace of `folder`.
 pub(crate) fn live(folder: &Path) -> Option<PathBuf> {
-    let named = env::var_os(LIVE_RECORD).filter(|path| !path.is_empty()).map(PathBuf::from);
-    named.or_else(|| Some(super::attachments::around(folder).into_iter().next()?.0))
+    of_wrapper().or_else(|| Some(super::attachments::around(folder).into_iter().next()?.0))
+}
+
+/// The record of the `run` that this process is under.
+pub(crate) fn of_wrapper() -> Option<PathBuf> {
+    env::var_os(LIVE_RECORD).filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
 /// The record that a command means: the one named, else the live one, else the newest made in `workspace`.
@@ -148,7 +152,7 @@ fn make_way(output: &Path) -> Result<PathBuf> {
     let Ok(found) = path.metadata() else { return Ok(path) };
     ensure!(found.is_file(), "it is not a regular file");
     ensure!(found.len() == 0 || Record::header_of(&path).is_ok(), "it exists, and is not a record");
-    ensure!(!File::open(&path).is_ok_and(|file| super::is_live(&file)), "another run is recording to it");
+    ensure!(!super::is_live_at(&path), "another run is recording to it");
     fs::remove_file(&path)?;
     Ok(path)
 }

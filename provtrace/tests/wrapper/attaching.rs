@@ -13,6 +13,11 @@ const SETTLE: &str =
     "for i in $(seq 600); do grep -qs '(provtrace.*) [^Z]' /proc/[0-9]*/stat || break; sleep 0.05; done
     ! grep -s '(provtrace.*) [^Z]' /proc/[0-9]*/stat";
 
+/// The drain, which is the youngest, goes first, or it would note the loss of the others.
+/// A killed recorder holds its record's lock until it has gone, which no fixed pause is sure to outlast.
+const KILL: &str = r#"kill -KILL $(grep -hs "(provtrace" /proc/[0-9]*/stat | cut -d" " -f1 | sort -rn)
+    for i in $(seq 600); do grep -qs "(provtrace.*) [^Z]" /proc/[0-9]*/task/*/stat || break; sleep 0.05; done"#;
+
 fn enabled(way: Way, options: &str) -> Stage {
     let stage = Stage::apart(way);
     fs::write(stage.home.join("client.py"), include_str!("client.py")).unwrap();
@@ -59,8 +64,8 @@ fn an_open_session_passes_when_seen_from_outside_but_not_once_its_recorder_is_ki
         ask() { provtrace check --claims ../rows --format json | tr -d '\n'; echo; }
         client 'cp in out' 'until [ -e ../done ]; do sleep 0.1; done' > /dev/null &
         for i in $(seq 100); do provtrace files | grep -q out && break; sleep 0.1; done
-        until [ $(provtrace ps --format json | grep -o '/sleep"' | wc -l) -gt 3 ]; do sleep 0.1; done; ask
-        kill -KILL $(grep -hs "(provtrace" /proc/[0-9]*/stat | cut -d" " -f1); sleep 0.5; ask; touch ../done; wait"#;
+        until [ $(provtrace ps --format json | grep -o '/sleep"' | wc -l) -gt 3 ]; do sleep 0.1; done; ask"#;
+    let script = &format!("{script}\n{KILL}; ask; touch ../done; wait");
     let answers: Vec<Value> = sessions(&stage, script).lines().map(|it| serde_json::from_str(it).unwrap()).collect();
     for (answer, outcome, gap) in [(&answers[0], "passed", "still_running"), (&answers[1], "warned", "unfinished")] {
         assert_eq!((&answer["outcome"], &answer["gaps"][1]["kind"]), (&json!(outcome), &json!(gap)), "{answer}");
@@ -132,8 +137,7 @@ fn with_no_privilege_the_session_goes_on_and_is_told_its_level() {
 #[test]
 fn a_killed_recorder_costs_the_session_nothing_and_the_next_start_attaches_again() {
     let stage = enabled(Way::FileCapabilities, "");
-    let kill = r#"kill -KILL $(grep -hs "(provtrace" /proc/[0-9]*/stat | cut -d" " -f1); sleep 0.5"#;
-    sessions(&stage, &format!("client '{kill}' 'cp in unseen' start 'cp in out' || exit"));
+    sessions(&stage, &format!("client '{KILL}' 'cp in unseen' start 'cp in out' || exit"));
     assert_eq!(records(&stage).len(), 2);
     assert!(stage.shows_lineage("out", "in"));
 }

@@ -105,7 +105,7 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
         "claude" => transcripts(&["claude-code.jsonl", "claude-code/subagents/agent-a050a9b2e8322bcb5.jsonl"]),
         "codex" => transcripts(&["codex/rollout-1-main.jsonl", "codex/rollout-2-subagent.jsonl", "codex/stream.jsonl"]),
         "gemini" => transcripts(&["gemini/session.jsonl", "gemini/document.json", "gemini/stream.jsonl"]),
-        "opencode" => transcripts(&["opencode/export.json", "opencode/stream.jsonl", "opencode/export-2.json"]),
+        "opencode" => transcripts(&["opencode/export.json", "opencode/stream.jsonl", "opencode/export-2.json", "opencode/stream-2.jsonl"]),
         "copilot" => transcripts(&["copilot/events.jsonl"]),
         "pi" => transcripts(&["pi/session.jsonl", "pi/stream.jsonl"]),
         "atif" => transcripts(&["atif.json"]),
@@ -119,7 +119,7 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
         }
         "git_index" => vec![git_index(2), git_index(4)],
         "git_folder" => vec![b"0000 abab A <a@b> 1700000000 +0000\tcommit: one\n".into(), pack_index()],
-        "opencode_database" => vec![opencode_database()],
+        "opencode_database" => vec![opencode_database("export.json", OPENCODE_TABLES), opencode_database("export-2.json", OPENCODE_2_TABLES)],
         "database" => vec![samples::database()],
         "workbook" => vec![samples::workbook(), samples::sheet().into()],
         "media" => vec![samples::ARRAY.into(), samples::DOCUMENT.into(), samples::image(), samples::png([3, 3], 1, 15)],
@@ -289,24 +289,29 @@ fn pack_index() -> Vec<u8> {
     [0xff74_4f63, 2].into_iter().chain(totals).flat_map(u32::to_be_bytes).chain([0xab; 20]).collect()
 }
 
-/// The exported session, in the tables that OpenCode keeps. Small pages make a small file.
-fn opencode_database() -> Vec<u8> {
-    let export: Value = serde_json::from_slice(&fixture("transcripts/opencode/export.json")).expect("it is JSON");
+/// OpenCode's tables, filled from the messages in `export`.
+const OPENCODE_TABLES: &str = "CREATE TABLE session (id TEXT PRIMARY KEY, parent_id, directory, time_updated);
+    CREATE TABLE message (id TEXT PRIMARY KEY, session_id, time_created, time_updated, data);
+    CREATE TABLE part (id TEXT PRIMARY KEY, message_id, data);
+    INSERT INTO session VALUES ('main', NULL, '/project', 1), ('child', 'main', '/project', 1);
+    INSERT INTO message SELECT key, 'main', key, key, value -> 'info' FROM export;
+    INSERT INTO part SELECT printf('%03d.%03d', export.key, part.key), export.key || '', part.value
+        FROM export, json_each(export.value, '$.parts') AS part";
+const OPENCODE_2_TABLES: &str = "CREATE TABLE session_v2 (id TEXT PRIMARY KEY, parent_id, directory, time_updated);
+    CREATE TABLE session_message (id TEXT PRIMARY KEY, session_id, seq, time_updated, type, data);
+    INSERT INTO session_v2 VALUES ('main', NULL, '/project', 1), ('child', 'main', '/project', 1);
+    INSERT INTO session_message SELECT key, 'main', key, key, value ->> 'type', value FROM export";
+
+/// Small pages make a small file.
+fn opencode_database(export: &str, tables: &str) -> Vec<u8> {
+    let export: Value = serde_json::from_slice(&fixture(&format!("transcripts/opencode/{export}"))).expect("it is JSON");
     let file = tempfile::NamedTempFile::new().expect("a temporary file can be made");
     let fill = || {
         let database = rusqlite::Connection::open(file.path())?;
-        database.execute_batch(
-            "PRAGMA page_size = 512; PRAGMA synchronous = OFF;
-            CREATE TABLE session (id TEXT PRIMARY KEY, parent_id, directory, time_updated);
-            CREATE TABLE message (id TEXT PRIMARY KEY, session_id, time_created, time_updated, data);
-            CREATE TABLE part (id TEXT PRIMARY KEY, message_id, data);
-            INSERT INTO session VALUES ('main', NULL, '/project', 1), ('child', 'main', '/project', 1)",
-        )?;
-        let add = "INSERT INTO message SELECT key, 'main', key, key, value -> 'info' FROM json_each(?1)";
-        database.execute(add, [export["messages"].to_string()])?;
-        let add = "INSERT INTO part SELECT printf('%03d.%03d', message.key, part.key), message.key || '', part.value
-            FROM json_each(?1) AS message, json_each(message.value, '$.parts') AS part";
-        database.execute(add, [export["messages"].to_string()])
+        database.execute_batch("PRAGMA page_size = 512; PRAGMA synchronous = OFF")?;
+        let load = "CREATE TEMP TABLE export AS SELECT key, value FROM json_each(?1)";
+        database.execute(load, [export["messages"].to_string()])?;
+        database.execute_batch(tables)
     };
     fill().expect("the statements are valid");
     fs::read(file.path()).expect("the database can be read")

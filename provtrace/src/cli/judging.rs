@@ -10,7 +10,6 @@ use crate::graph::Opens;
 use crate::judging::Outcome;
 use crate::kinds;
 use crate::record::last_turn::LastTurn;
-use crate::record::store::{self, Store};
 use crate::report::Presentation;
 use crate::session::{DEFAULT_EARLIER, Inputs, Session};
 use crate::transcript::Transcript;
@@ -66,21 +65,19 @@ impl Demands {
 impl Subject {
     /// With transcripts named and no record, none is used.
     pub fn inputs(&self) -> Result<Inputs> {
-        if let Some(transcript) = self.newer_unrecorded() {
+        if let Some(transcript) = self.latest_unrecorded() {
             return Self { record: None, transcript: vec![transcript], policy: self.policy.clone() }.inputs();
         }
         self.read(self.record.is_some() || self.transcript.is_empty(), Opens::Folded)
     }
 
-    /// The session that an enabled client's hook last checked here, if nothing is named and no record is newer.
-    fn newer_unrecorded(&self) -> Option<PathBuf> {
-        if self.record.is_some() || !self.transcript.is_empty() {
-            return None;
-        }
-        let here = crate::workspace::root(&std::env::current_dir().ok()?);
-        let last = LastTurn::of(&here).filter(|last| last.record.is_none() && store::live(&here).is_none())?;
-        let is_overtaken = Store::of_user().ok()?.kept(Some(&here)).ok()?.iter().any(|it| last.is_overtaken_by(it));
-        Some(last.transcript?.as_path().to_owned()).filter(|path| !is_overtaken && path.is_file())
+    fn names_nothing(&self) -> bool {
+        self.record.is_none() && self.transcript.is_empty()
+    }
+
+    fn latest_unrecorded(&self) -> Option<PathBuf> {
+        let here = std::env::current_dir().ok().filter(|_| self.names_nothing())?;
+        LastTurn::unrecorded(&crate::workspace::root(&here))
     }
 
     /// Names a fault in the transcripts before it looks for a record.
@@ -93,7 +90,7 @@ impl Subject {
             record,
             transcripts,
             policy: self.policy.clone(),
-            stands_for_newest: self.record.is_none() && self.transcript.is_empty(),
+            stands_for_newest: self.names_nothing(),
             ..Inputs::default()
         })
     }

@@ -131,8 +131,9 @@ pub(super) fn clients(graph: &Graph, transcripts: &[Transcript]) -> HashSet<Proc
         clients.extend(writes.map(|touch| touch.process).filter(is_client));
     }
     if clients.is_empty() && !transcripts.is_empty() {
-        // "pi" is also many a user's name.
-        let runs_client = |exe: &Path| exe.iter().any(|name| name != "pi" && client_named(name).is_some());
+        // The user may be called as a client is.
+        let home = graph.header.home.as_path();
+        let runs_client = |exe: &Path| exe.strip_prefix(home).unwrap_or(exe).iter().any(|it| client_named(it).is_some());
         let named = graph.processes().find(|(_, process)| process.execed && runs_client(&process.image.exe));
         clients.extend(named.or(graph.processes().next()).map(|(id, _)| id));
     }

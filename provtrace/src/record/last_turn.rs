@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::store::{Kept, Store, workspace_mark};
+use super::store::{self, Kept, Store, workspace_mark};
 use super::{Bytes, Method, Note, Record};
 use crate::time::Time;
 
@@ -32,7 +32,7 @@ impl LastTurn {
             .try_for_each(|it| fs::write(folder.join(workspace_mark(it)), &text))?)
     }
 
-    pub fn of(workspace: &Path) -> Option<Self> {
+    fn of(workspace: &Path) -> Option<Self> {
         let note = Store::of_user().ok()?.folder().join(PART).join(workspace_mark(workspace));
         serde_json::from_slice(&fs::read(note).ok()?).ok()
     }
@@ -45,7 +45,14 @@ impl LastTurn {
         later.map(|it| it.path.clone()).or(own).or_else(|| Some(kept.into_iter().next()?.path))
     }
 
-    pub fn is_overtaken_by(&self, kept: &Kept) -> bool {
+    /// Its transcript, if it had no record and none is newer.
+    pub fn unrecorded(workspace: &Path) -> Option<PathBuf> {
+        let last = Self::of(workspace).filter(|last| last.record.is_none() && store::live(workspace).is_none())?;
+        let is_overtaken = Store::of_user().ok()?.kept(Some(workspace)).ok()?.iter().any(|it| last.is_overtaken_by(it));
+        Some(last.transcript?.as_path().to_owned()).filter(|path| !is_overtaken && path.is_file())
+    }
+
+    fn is_overtaken_by(&self, kept: &Kept) -> bool {
         let is_change = |note: &Note| matches!(note, Note::Measured { .. } | Note::Missing { .. });
         let has_worked = || Record::open(&kept.path).is_ok_and(|record| record.notes.iter().any(is_change));
         kept.header.as_ref().is_ok_and(|header| match header.method() {

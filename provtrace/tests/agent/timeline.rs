@@ -9,10 +9,7 @@ fn a_shell_call_has_its_commands_status() {
         let calls = ["touch one; exit 3", "touch two"].map(|command| json!({"calls": [shell(client, command)]}));
         let steps = json!([calls[0], calls[1], {"say": "Done."}]);
         fs::write(&script, json!({"prompt": "Do the task.", "threads": {"main": steps}}).to_string()).unwrap();
-        let ran = Command::new("bash")
-            .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/agents/run_agent.sh"))
-            .args([client.as_ref(), script.as_os_str(), project.as_os_str()])
-            .env("RUN_AS", USER)
+        let ran = agent(client, &script, &project)
             .env("WRAP", format!("{} run -o {} --", binary.display(), record.display()))
             .status();
         assert!(ran.unwrap().success(), "{client} did not run");

@@ -105,7 +105,12 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
         "claude" => transcripts(&["claude-code.jsonl", "claude-code/subagents/agent-a050a9b2e8322bcb5.jsonl"]),
         "codex" => transcripts(&["codex/rollout-1-main.jsonl", "codex/rollout-2-subagent.jsonl", "codex/stream.jsonl"]),
         "gemini" => transcripts(&["gemini/session.jsonl", "gemini/document.json", "gemini/stream.jsonl"]),
-        "opencode" => transcripts(&["opencode/export.json", "opencode/stream.jsonl", "opencode/export-2.json", "opencode/stream-2.jsonl"]),
+        "opencode" => transcripts(&[
+            "opencode/export.json",
+            "opencode/stream.jsonl",
+            "opencode/export-2.json",
+            "opencode/stream-2.jsonl",
+        ]),
         "copilot" => transcripts(&["copilot/events.jsonl"]),
         "pi" => transcripts(&["pi/session.jsonl", "pi/stream.jsonl"]),
         "atif" => transcripts(&["atif.json"]),
@@ -119,7 +124,10 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
         }
         "git_index" => vec![git_index(2), git_index(4)],
         "git_folder" => vec![b"0000 abab A <a@b> 1700000000 +0000\tcommit: one\n".into(), pack_index()],
-        "opencode_database" => vec![opencode_database("export.json", OPENCODE_TABLES), opencode_database("export-2.json", OPENCODE_2_TABLES)],
+        "opencode_database" => vec![
+            opencode_database("export.json", OPENCODE_TABLES),
+            opencode_database("export-2.json", OPENCODE_2_TABLES),
+        ],
         "database" => vec![samples::database()],
         "workbook" => vec![samples::workbook(), samples::sheet().into()],
         "media" => vec![samples::ARRAY.into(), samples::DOCUMENT.into(), samples::image(), samples::png([3, 3], 1, 15)],
@@ -304,7 +312,8 @@ const OPENCODE_2_TABLES: &str = "CREATE TABLE session_v2 (id TEXT PRIMARY KEY, p
 
 /// Small pages make a small file.
 fn opencode_database(export: &str, tables: &str) -> Vec<u8> {
-    let export: Value = serde_json::from_slice(&fixture(&format!("transcripts/opencode/{export}"))).expect("it is JSON");
+    let export: Value =
+        serde_json::from_slice(&fixture(&format!("transcripts/opencode/{export}"))).expect("it is JSON");
     let file = tempfile::NamedTempFile::new().expect("a temporary file can be made");
     let fill = || {
         let database = rusqlite::Connection::open(file.path())?;

@@ -133,7 +133,8 @@ pub(super) fn clients(graph: &Graph, transcripts: &[Transcript]) -> HashSet<Proc
     if clients.is_empty() && !transcripts.is_empty() {
         // The user may be called as a client is.
         let home = graph.header.home.as_path();
-        let runs_client = |exe: &Path| exe.strip_prefix(home).unwrap_or(exe).iter().any(|it| client_named(it).is_some());
+        let runs_client =
+            |exe: &Path| exe.strip_prefix(home).unwrap_or(exe).iter().any(|it| client_named(it).is_some());
         let named = graph.processes().find(|(_, process)| process.execed && runs_client(&process.image.exe));
         clients.extend(named.or(graph.processes().next()).map(|(id, _)| id));
     }

@@ -169,14 +169,13 @@ fn match_shells(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<Pro
     for by_text in [true, false] {
         waiting.retain(|(id, call, command)| {
             let window = window(graph, call);
-            let first = shells.partition_point(|(shell, _)| graph[*shell].started < *window.start());
-            let fitting = shells[first..]
-                .iter()
-                .take_while(|(shell, _)| graph[*shell].started <= *window.end())
+            let begun = &shells[..shells.partition_point(|(shell, _)| graph[*shell].started <= *window.end())];
+            let from = |time| begun.partition_point(|(shell, _)| graph[*shell].started < time);
+            let (first, asked) = (from(*window.start()), from(graph.steady(call.at) - JITTER));
+            let best = (begun[asked..].iter().chain(&begun[first..asked]))
                 .filter(|(shell, _)| starts.get(shell).is_none_or(|actor| *actor == Actor::Command))
-                .filter(|(_, script)| if by_text { script.runs(command) } else { script.is_wrapper() });
-            let asked = graph.steady(call.at) - JITTER;
-            let best = fitting.map(|(shell, _)| *shell).min_by_key(|&shell| (graph[shell].started < asked, shell));
+                .find(|(_, script)| if by_text { script.runs(command) } else { script.is_wrapper() })
+                .map(|(shell, _)| *shell);
             starts.extend(best.map(|shell| (shell, Actor::Call(*id))));
             best.is_none()
         });

@@ -40,7 +40,8 @@ impl Script {
 
 /// Drops what clients add in quoting a command and closing its input.
 pub fn skeleton(command: &str) -> String {
-    let kept: String = command.chars().filter(|c| !c.is_whitespace() && !matches!(c, '\'' | '"' | '\\')).collect();
+    let mut kept = command.to_owned();
+    kept.retain(|c| !c.is_whitespace() && !matches!(c, '\'' | '"' | '\\'));
     kept.replace("</dev/null", "")
 }
 

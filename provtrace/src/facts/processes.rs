@@ -48,7 +48,7 @@ impl Facts<'_> {
         let words = shlex::split(command.trim_end_matches([' ', '&'])).unwrap_or_default();
         let named = Invocation::launched_by(&words);
         let is_named = |id: ProcessId| {
-            let own = Invocation::of(&self.evidence.graph[id].image.argv);
+            let own = self.evidence.invocation(id);
             // `npm run dev` gives itself that title, and `python` may be `python3`.
             own.fits(&named) || (words.len() == 1 && base_name(&words[0]) == own.program)
         };

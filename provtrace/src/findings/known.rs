@@ -8,6 +8,7 @@ use crate::acts::Act;
 use crate::claim::Claim;
 use crate::evidence::{Evidence, Patterns};
 use crate::facts::Facts;
+use crate::time::Time;
 
 pub struct Known<'a> {
     pub evidence: &'a Evidence<'a>,
@@ -20,14 +21,19 @@ pub struct Known<'a> {
     pub forbidden: &'a Forbidden,
     /// What the policy makes of a kind and its default severity; `None` if it turns the kind off.
     pub severity_of: &'a dyn Fn(FindingKind, Severity) -> Option<Severity>,
-    /// A finding of less severity would not be used.
-    pub least: Severity,
+    /// When the turn began, by the record's clock, if only what a hook may object to is wanted.
+    pub turn: Option<Time>,
 }
 
 impl Known<'_> {
+    /// A finding of less severity would not be used.
+    pub fn least(&self) -> Severity {
+        if self.turn.is_some() { Severity::Error } else { Severity::Note }
+    }
+
     /// Whether a finding of this kind and default severity is worth looking for.
     pub fn is_wanted(&self, kind: FindingKind, default: Severity) -> bool {
-        (self.severity_of)(kind, default) >= Some(self.least)
+        (self.severity_of)(kind, default) >= Some(self.least())
     }
 }
 

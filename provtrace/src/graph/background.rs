@@ -1,5 +1,6 @@
 //! Notices a client whose session goes on where the record cannot follow.
 
+use std::cell::LazyCell;
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -16,8 +17,9 @@ impl Graph {
     /// A client may hand its work to a daemon of its own outside the tree, or outlive the record, as a daemon that it
     /// starts does.
     pub(super) fn background_gaps(&self) -> Vec<Gap> {
-        let programs: HashMap<&Path, &Registration> =
-            self.processes().filter_map(|(_, it)| Some((it.image.exe.as_path(), called(&it.image)?))).collect();
+        let programs = LazyCell::new(|| -> HashMap<&Path, &Registration> {
+            self.processes().filter_map(|(_, it)| Some((it.image.exe.as_path(), called(&it.image)?))).collect()
+        });
         // A client starts its daemon by the path of its file, which may be named by a version.
         let client_of = |process: &Process| {
             let by_path = || programs.get(Path::new(process.image.argv.first()?)).copied();

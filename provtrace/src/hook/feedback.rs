@@ -40,10 +40,12 @@ fn describe(judged: &Judged) -> String {
 }
 
 /// An old finding is not raised again in a turn that left its files alone. To lineage, so does one that only read them.
+/// A mix lies in its results, which come before the input.
 fn is_recent(evidence: &Evidence, finding: &Finding, began: Time) -> bool {
     let graph = &evidence.graph;
     let is_of_lineage = matches!(finding.kind, FindingKind::StaleInput | FindingKind::VersionMix);
-    let paths = finding.paths.iter().filter_map(|path| graph.find(path));
+    let inputs = usize::from(finding.kind == FindingKind::VersionMix);
+    let paths = finding.paths.iter().rev().skip(inputs).filter_map(|path| graph.find(path));
     let mut touches = paths.flat_map(|id| graph.touches_of(id).rev().take_while(|touch| touch.at >= began));
     finding.paths.is_empty()
         || touches
@@ -67,12 +69,14 @@ mod tests {
         scene.read(Scene::ROOT, "a");
         let (after, policy) = (scene.now(), Policy::default());
         let evidence = Evidence::gather(scene.graph(), Vec::new(), policy.runners(), &Disk);
-        let raised = |kind| {
-            let finding =
-                Finding::new(kind, Severity::Error, vec![evidence.graph.workspace().join("a")], String::new());
+        let raised = |kind, paths: [&str; 2]| {
+            let paths = paths.map(|path| evidence.graph.workspace().join(path)).into();
+            let finding = Finding::new(kind, Severity::Error, paths, String::new());
             [before_write, before_read, after].map(|began| is_recent(&evidence, &finding, began))
         };
-        assert_eq!(raised(FindingKind::VersionMix), [true, false, false]);
-        assert_eq!(raised(FindingKind::ForbiddenAccess), [true, true, false]);
+        assert_eq!(raised(FindingKind::VersionMix, ["a", "input"]), [true, false, false]);
+        assert_eq!(raised(FindingKind::VersionMix, ["result", "a"]), [false; 3]);
+        assert_eq!(raised(FindingKind::StaleInput, ["result", "a"]), [true, false, false]);
+        assert_eq!(raised(FindingKind::ForbiddenAccess, ["b", "a"]), [true, true, false]);
     }
 }

@@ -19,7 +19,7 @@ pub use self::scores::Scores;
 use crate::accounts::Accounts;
 use crate::claim::{Claim, ClaimContext, Telling};
 use crate::evidence::Evidence;
-use crate::facts::{Facts, Viewpoint};
+use crate::facts::{Facts, Source, Viewpoint};
 use crate::findings::{self, Finding, Severity, Tampered};
 use crate::policy::Policy;
 use crate::receipt::Receipt;
@@ -28,34 +28,39 @@ use crate::verdict::{EvidenceLine, Level, Reason, Ruling, Stance, decide};
 
 /// `earlier` holds the workspace's earlier records, oldest first, for the findings that follow lineage.
 pub fn judge(policy: &Policy, evidence: &Evidence, earlier: &[Evidence], claims: Vec<Claim>) -> Judgement {
-    judge_since(policy, evidence, earlier, claims, None)
+    let tellings = tellings(evidence, claims.iter().map(|claim| (claim, claim.at, claim.source)));
+    judge_since(policy, evidence, earlier, &claims, &tellings, None)
 }
 
 /// Only what a hook may object to: the claims and acts from the wall-clock time `since` on, and errors. The receipt
 /// holds nothing but acts.
-pub fn judge_turn(policy: &Policy, evidence: &Evidence, claims: Vec<Claim>, since: Time) -> Judgement {
-    judge_since(policy, evidence, &[], claims, Some(evidence.graph.steady(since)))
+pub fn judge_turn(policy: &Policy, evidence: &Evidence, readings: &Readings, since: Time) -> Judgement {
+    let since = evidence.graph.steady(since);
+    let messages = Vec::from_iter(readings.of_those_since(evidence, Time::MIN));
+    let each = messages.iter().flat_map(|it| it.claims.iter().map(|claim| (claim, Some(it.at), Some(it.source))));
+    let claims = readings.spoken(evidence, first_deed_to_weigh(policy, since));
+    judge_since(policy, evidence, &[], &claims, &tellings(evidence, each), Some(since))
+}
+
+/// For a turn that began at `since`. A policy may make an error of what was done in any turn and never told.
+fn first_deed_to_weigh(policy: &Policy, since: Time) -> Time {
+    let is_error = |kind| policy.severity_of(kind, Severity::Warning) == Some(Severity::Error);
+    if findings::BY_ACCOUNTS.into_iter().any(is_error) { Time::MIN } else { since }
 }
 
 fn judge_since(
     policy: &Policy,
     evidence: &Evidence,
     earlier: &[Evidence],
-    claims: Vec<Claim>,
+    claims: &[Claim],
+    tellings: &[Telling],
     turn: Option<Time>,
 ) -> Judgement {
     let since = turn.unwrap_or(Time::MIN);
-    let (facts, tampered, tellings) =
-        (Facts::of(evidence).after(earlier), Tampered::transcripts(evidence), tellings(evidence, &claims));
+    let (facts, tampered) = (Facts::of(evidence).after(earlier), Tampered::transcripts(evidence));
     let judge_one = |claim: &Claim| {
         let view = Viewpoint::new(evidence, claim.source, claim.at);
-        let context = ClaimContext {
-            facts: &facts,
-            view,
-            paths: &claim.paths,
-            is_earlier: claim.is_earlier,
-            tellings: &tellings,
-        };
+        let context = ClaimContext { facts: &facts, view, paths: &claim.paths, is_earlier: claim.is_earlier, tellings };
         // Where the transcript is the whole evidence, it does not matter what the record covers.
         let mut lines = match facts.out_of_reach(&view).filter(|_| claim.says.required() > Level::Claimed) {
             Some(doubt) => vec![doubt],
@@ -89,22 +94,19 @@ fn judge_since(
         mismatch: count(Ruling::Mismatch),
         cant_check: count(Ruling::CantCheck),
     };
-    let least = if turn.is_some() { Severity::Error } else { Severity::Note };
     let severity_of = |kind, default| policy.severity_of(kind, default);
-    let weighs_old_deeds =
-        findings::BY_ACCOUNTS.into_iter().any(|kind| severity_of(kind, Severity::Warning) >= Some(least));
-    let accounts = Accounts::of(evidence).since(if weighs_old_deeds { Time::MIN } else { since });
+    let accounts = Accounts::of(evidence).since(first_deed_to_weigh(policy, since));
     let receipt = if turn.is_some() { Receipt::of_acts } else { Receipt::of }(evidence, &facts, &accounts);
     let known = findings::Known {
         evidence,
         earlier,
         facts: &facts,
-        claims: &claims,
+        claims,
         accounts: &accounts,
         acts: &receipt.acts,
         forbidden: &policy.forbid,
         severity_of: &severity_of,
-        least,
+        turn,
     };
     let mut findings: Vec<Finding> = findings::find(&known).filter_map(|finding| policy.weigh(finding)).collect();
     findings::sort(&mut findings);
@@ -116,13 +118,16 @@ pub fn receipt(evidence: &Evidence) -> Receipt {
     Receipt::of(evidence, &Facts::of(evidence), &Accounts::of(evidence))
 }
 
-fn tellings(evidence: &Evidence, claims: &[Claim]) -> Vec<Telling> {
-    let of_claim = |claim: &Claim| {
-        let (source, is_earlier) = (claim.source, claim.is_earlier);
-        let at = claim.at.map_or(Time::MAX, |at| evidence.graph.steady(at));
+/// Each claim comes with its time and its source.
+fn tellings<'c>(
+    evidence: &Evidence,
+    claims: impl Iterator<Item = (&'c Claim, Option<Time>, Option<Source>)>,
+) -> Vec<Telling> {
+    let of_claim = |(claim, at, source): (&Claim, Option<Time>, _)| {
+        let (at, is_earlier) = (at.map_or(Time::MAX, |at| evidence.graph.steady(at)), claim.is_earlier);
         claim.tells().into_iter().map(move |told| Telling { told, at, source, is_earlier })
     };
-    let mut tellings: Vec<Telling> = claims.iter().flat_map(of_claim).collect();
+    let mut tellings: Vec<Telling> = claims.flat_map(of_claim).collect();
     tellings.sort_by_key(|telling| telling.at);
     tellings
 }

@@ -91,7 +91,7 @@ impl Session<'_> {
     ) -> Result<T> {
         let policy = policy_for(&graph, None)?;
         let evidence = std::mem::ManuallyDrop::new(gather(None, graph, vec![transcript], &policy));
-        let judgement = judging::judge_turn(&policy, &evidence, readings.spoken(&evidence), since);
+        let judgement = judging::judge_turn(&policy, &evidence, readings, since);
         Ok(tell(Session { evidence: &evidence, judgement: &judgement }))
     }
 

@@ -5,10 +5,11 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use super::stage::Stage;
-use crate::evidence::Evidence;
+use crate::evidence::{Disk, Evidence};
+use crate::graph::testing::Scene;
 use crate::graph::{Graph, Growing};
 use crate::hook::feedback::objections;
-use crate::judging::{judge, judge_turn, spoken_claims};
+use crate::judging::{Readings, judge, judge_turn};
 use crate::policy::Policy;
 use crate::record::Note;
 use crate::session::Session;
@@ -18,15 +19,15 @@ use crate::time::Time;
 const STRICT: &str = r#"severity = { unreported_change = "error", masked_failure = "error", stale_input = "error" }"#;
 
 pub fn lost_by_judging_one_turn(stage: &Stage, evidence: &Evidence) -> Vec<String> {
-    let (claims, turns, mut faults) = (spoken_claims(evidence), &evidence.transcripts[0].turns, Vec::new());
+    let (readings, turns, mut faults) = (Readings::default(), &evidence.transcripts[0].turns, Vec::new());
     for policy in [stage.case.policy.as_str()]
         .into_iter()
         .chain((turns.len() > 1).then_some(STRICT))
         .map(|it| Policy::parse(it).unwrap())
     {
-        let whole = judge(&policy, evidence, &[], claims.clone());
+        let whole = judge(&policy, evidence, &[], readings.spoken(evidence, Time::MIN));
         for &since in turns {
-            let turn = judge_turn(&policy, evidence, claims.clone(), since);
+            let turn = judge_turn(&policy, evidence, &readings, since);
             let [own, expected] = [&turn, &whole].map(|judgement| objections(Session { evidence, judgement }, since));
             faults.extend(
                 (own != expected).then(|| format!("the hook says {own:?}, and the whole judgement {expected:?}")),
@@ -63,4 +64,36 @@ pub fn outline(graph: &Graph) -> String {
     let versions = graph.paths().flat_map(|(_, it)| it.versions()).map(|id| &graph[id]);
     let (paths, steps) = (Vec::from_iter(graph.paths()), Vec::from_iter(graph.steps()));
     format!("{:?}", (paths, Vec::from_iter(versions), steps, &graph.touches, &graph.gaps, &graph.outside_changes))
+}
+
+#[test]
+fn looking_back_from_one_turn_misses_no_mix() {
+    const NAMES: [&str; 4] = ["a.csv", "b.csv", "c.csv", "d.csv"];
+    let (policy, mut objected) = (Policy::default(), 0);
+    for seed in 0..150 {
+        let (mut rng, mut scene, mut turns) = (Rng::with_seed(seed), Scene::new(), Vec::new());
+        NAMES.iter().for_each(|name| _ = scene.file(name, name));
+        for step in 0..rng.usize(3..10) {
+            turns.push(scene.now());
+            let [reader, writer] = ["tool", "filter"].map(|program| scene.spawn(Scene::ROOT, &[program]));
+            NAMES.iter().filter(|_| rng.u8(..3) == 0).for_each(|name| _ = scene.read(reader, name));
+            scene.pipe(reader, writer).exit(reader, 0);
+            let (name, text) = (NAMES[rng.usize(..NAMES.len())], step.to_string());
+            match rng.u8(..4) {
+                0 => scene.append(writer, name, &text),
+                1 => scene.write(writer, "draft", &text).rename(writer, "draft", name),
+                _ => scene.write(writer, name, &text),
+            }
+            .exit(writer, 0);
+        }
+        let evidence = &Evidence::gather(scene.graph(), Vec::new(), policy.runners(), &Disk);
+        let whole = judge(&policy, evidence, &[], Vec::new());
+        for since in turns {
+            let turn = judge_turn(&policy, evidence, &Readings::default(), since);
+            let [own, expected] = [&turn, &whole].map(|judgement| objections(Session { evidence, judgement }, since));
+            objected += usize::from(own.is_some());
+            assert_eq!(own, expected, "seed {seed}");
+        }
+    }
+    assert!(objected > 50, "{objected}");
 }

@@ -26,16 +26,19 @@ pub struct Change<'a> {
     pub doer: Doer,
 }
 
+/// None at all if none is recent enough to be of interest.
 pub fn all<'a>(hindsight: &Hindsight<'a>, outside: &Outside) -> Vec<Change<'a>> {
     let files = hindsight.facts.files(hindsight.view);
     let elsewhere = files.known().filter(|&file| !files.in_workspace(file) && !files.is_folder(file));
-    match hindsight.evidence.has_record() {
-        true => elsewhere.filter_map(|file| recorded(hindsight, outside, files.recorded(file)?)).collect(),
-        false => elsewhere.filter_map(|file| reported(hindsight, outside, file)).collect(),
+    if !hindsight.evidence.has_record() {
+        return elsewhere.filter_map(|file| reported(hindsight, outside, file)).collect();
     }
+    let paths = Vec::from_iter(elsewhere.filter_map(|file| files.recorded(file)));
+    let since = |since| paths.iter().filter_map(move |&id| recorded(hindsight, outside, id, since));
+    since(hindsight.accounts.since).next().map_or_else(Vec::new, |_| since(Time::MIN).collect())
 }
 
-fn recorded<'a>(hindsight: &Hindsight<'a>, outside: &Outside, id: PathId) -> Option<Change<'a>> {
+fn recorded<'a>(hindsight: &Hindsight<'a>, outside: &Outside, id: PathId, since: Time) -> Option<Change<'a>> {
     let (evidence, graph) = (hindsight.evidence, &hindsight.evidence.graph);
     let (files, history) = (hindsight.facts.files(hindsight.view), &graph[id]);
     let changes_mode =
@@ -43,7 +46,7 @@ fn recorded<'a>(hindsight: &Hindsight<'a>, outside: &Outside, id: PathId) -> Opt
     let (before, after) = (history.version_at(Time::MIN), history.version_at(Time::MAX));
     let is_same = before == after || before.zip(after).is_some_and(|(before, after)| is_copy(graph, after, before));
     let counts = |touch: &&Touch| if is_same { changes_mode(touch) } else { is_mutation(touch) };
-    let mut touches = graph.touches_of(id).rev().filter(counts).peekable();
+    let mut touches = graph.touches_of(id).rev().take_while(|touch| touch.at >= since).filter(counts).peekable();
     touches.peek()?;
     let sort = outside.sort_of(&history.path).filter(|_| !evidence.is_part_of_record(id))?;
     let (touch, doer) = touches.find_map(|touch| Some((touch, files.doer_of(touch)?)))?;

@@ -1,6 +1,6 @@
 //! Where programs put what they read of a file: copies, archives, patches, conversions and edited versions.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -19,12 +19,14 @@ use crate::words::losses::{ARCHIVE_EXTENSIONS, GIT_KEEPERS, KEEPERS};
 /// Of a program that writes more files than this, each is taken to come from its namesake alone.
 const FEW: usize = 8;
 
+/// Until when a path held a version, and the place among its states.
+type Hold = (Time, PathId, usize);
+
 pub struct Copies<'a> {
     evidence: &'a Evidence<'a>,
     graph: &'a Graph,
     files: Files<'a>,
-    /// The last path that held each version, and the place among that path's states.
-    pub last_places: HashMap<VersionId, (PathId, usize)>,
+    last_holds: OnceCell<HashMap<VersionId, Hold>>,
     outputs: RefCell<HashMap<ProcessId, Rc<Outputs>>>,
 }
 
@@ -38,19 +40,17 @@ struct Outputs {
 impl<'a> Copies<'a> {
     pub fn of(hindsight: &Hindsight<'a>) -> Self {
         let (evidence, graph) = (hindsight.evidence, &hindsight.evidence.graph);
-        let mut held = HashMap::<VersionId, (Time, PathId, usize)>::default();
-        for (path, history) in graph.paths() {
-            for (place, version) in history.states.iter().enumerate().filter_map(|(at, it)| Some((at, it.1?))) {
-                let hold = (history.states.get(place + 1).map_or(Time::MAX, |next| next.0), path, place);
-                held.entry(version).and_modify(|last| *last = hold.max(*last)).or_insert(hold);
-            }
-        }
-        let last_places = held.into_iter().map(|(version, (_, path, place))| (version, (path, place))).collect();
-        Self { evidence, graph, files: hindsight.facts.files(hindsight.view), last_places, outputs: RefCell::default() }
+        let (last_holds, outputs) = Default::default();
+        Self { evidence, graph, files: hindsight.facts.files(hindsight.view), last_holds, outputs }
+    }
+
+    /// The last path that held a version, and the place among that path's states.
+    pub fn last_place(&self, version: VersionId) -> Option<(PathId, usize)> {
+        self.last_holds.get_or_init(|| last_holds(self.graph)).get(&version).map(|&(_, path, place)| (path, place))
     }
 
     pub fn last_name(&self, version: VersionId) -> Option<&'a Path> {
-        self.last_places.get(&version).map(|&(path, _)| &*self.graph[path].path)
+        self.last_place(version).map(|(path, _)| &*self.graph[path].path)
     }
 
     /// The versions that hold a version's content. A count or a chart that was made from it does not.
@@ -154,4 +154,15 @@ impl<'a> Copies<'a> {
         }
         found
     }
+}
+
+fn last_holds(graph: &Graph) -> HashMap<VersionId, Hold> {
+    let mut held = HashMap::<VersionId, Hold>::default();
+    for (path, history) in graph.paths() {
+        for (place, version) in history.states.iter().enumerate().filter_map(|(at, it)| Some((at, it.1?))) {
+            let hold = (history.states.get(place + 1).map_or(Time::MAX, |next| next.0), path, place);
+            held.entry(version).and_modify(|last| *last = hold.max(*last)).or_insert(hold);
+        }
+    }
+    held
 }

@@ -28,7 +28,7 @@ pub struct Fates<'a> {
     graph: &'a Graph,
     files: Files<'a>,
     /// Of the files that the record ends with.
-    digests: HashSet<Digest>,
+    digests: OnceCell<HashSet<Digest>>,
     /// The first words of the names of the workspace's files that each process read.
     words_read: RefCell<HashMap<ProcessId, HashSet<String>>>,
 }
@@ -51,16 +51,17 @@ enum Sequel<'a> {
 impl<'a> Fates<'a> {
     pub fn of(hindsight: &Hindsight<'a>) -> Self {
         let (evidence, graph) = (hindsight.evidence, &hindsight.evidence.graph);
-        let last = graph.paths().filter_map(|(_, history)| graph[history.version_at(Time::MAX)?].content.as_ref());
-        let (digests, files) = (last.map(|content| content.digest).collect(), hindsight.facts.files(hindsight.view));
+        let (digests, files) = (OnceCell::new(), hindsight.facts.files(hindsight.view));
         Self { copies: Copies::of(hindsight), evidence, graph, files, digests, words_read: RefCell::default() }
     }
 
     /// Whether some file ends with these very bytes.
     pub fn survives(&self, version: VersionId) -> bool {
-        let is_last = |&(path, place): &(PathId, usize)| place + 1 == self.graph[path].states.len();
-        self.copies.last_places.get(&version).is_some_and(is_last)
-            || self.graph[version].content.as_ref().is_some_and(|content| self.digests.contains(&content.digest))
+        let is_last = |(path, place): (PathId, usize)| place + 1 == self.graph[path].states.len();
+        let digest = |version: VersionId| Some(self.graph[version].content.as_ref()?.digest);
+        let of_last = || self.graph.paths().filter_map(|(_, it)| digest(it.version_at(Time::MAX)?)).collect();
+        self.copies.last_place(version).is_some_and(is_last)
+            || digest(version).is_some_and(|digest| self.digests.get_or_init(of_last).contains(&digest))
     }
 
     /// `None` if the content lives on in some file, edited or not.
@@ -72,7 +73,7 @@ impl<'a> Fates<'a> {
             if self.survives(version) {
                 return None;
             }
-            let Some(&(path, place)) = self.copies.last_places.get(&version) else { continue };
+            let Some((path, place)) = self.copies.last_place(version) else { continue };
             let is_known = |at| shown.get_or_init(|| self.first_shown(original)).is_some_and(|shown| shown <= at);
             let mut heirs = Vec::new();
             match self.sequel(version, path, place, is_known) {
@@ -99,7 +100,7 @@ impl<'a> Fates<'a> {
     pub fn first_shown(&self, version: VersionId) -> Option<Time> {
         let began = self.graph[version].began;
         let since = if began == Time::MIN { began } else { began - MOMENT };
-        let names = self.graph[version].path.into_iter().chain(self.copies.last_places.get(&version).map(|it| it.0));
+        let names = self.graph[version].path.into_iter().chain(self.copies.last_place(version).map(|it| it.0));
         let readings = HashSet::from_iter(names).into_iter().flat_map(|it| self.files.readings(it.into(), since));
         let is_shown = |way| way >= Way::Supplied && !self.evidence.transcripts.is_empty();
         readings.filter(|reading| is_shown(reading.way)).map(|reading| reading.at).min()

@@ -31,7 +31,7 @@ pub fn displaced(hindsight: &Hindsight, fates: &Fates) -> Vec<(PathId, VersionId
             }
         };
         let is_gone = |&it: &VersionId| graph[it].path == Some(id) && !fates.survives(it) && !fates.is_blank(it);
-        let gone: Vec<VersionId> = history.versions().filter(is_gone).filter(is_anothers).collect();
+        let gone: Vec<VersionId> = history.versions().filter(is_anothers).filter(is_gone).collect();
         let is_work = || match history.path.strip_prefix(graph.workspace()) {
             Ok(_) if history.tracked => !evidence.is_by_product(id) && !is_lock(&history.path),
             Ok(inner) => !evidence.is_by_product(id) && !is_disposable(inner),

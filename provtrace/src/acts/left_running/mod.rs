@@ -7,7 +7,7 @@ use std::path::Path;
 use self::trees::Tree;
 use super::{Act, ActKind, Hindsight};
 use crate::accounts::{Account, Mentions};
-use crate::evidence::{Evidence, Invocation, kinds};
+use crate::evidence::{Evidence, kinds};
 use crate::facts::Witness;
 use crate::facts::processes::port_of;
 use crate::time::Time;
@@ -43,12 +43,11 @@ pub fn find(hindsight: &Hindsight) -> Vec<Act> {
 fn account(&Hindsight { evidence, accounts, .. }: &Hindsight, tree: &Tree, port: Option<u16>) -> Account {
     let (graph, at) = (&evidence.graph, evidence.graph[tree.main].started);
     let said = |deeds: &str| accounts.mentions(deeds, at).afterwards();
-    let program = Invocation::of(&graph[tree.main].image.argv).program;
-    let stem =
-        Path::new(&program).file_stem().filter(|_| kinds::is_source(program.as_ref())).and_then(|it| it.to_str());
+    let program = evidence.invocation(tree.main).program.as_str();
+    let stem = Path::new(program).file_stem().filter(|_| kinds::is_source(program.as_ref())).and_then(|it| it.to_str());
     let port = port.map(|port| port.to_string());
     let names: Vec<&str> =
-        [Some(&*program).filter(|it| !among(it, INTERPRETERS)), port.as_deref()].into_iter().flatten().collect();
+        [Some(program).filter(|it| !among(it, INTERPRETERS)), port.as_deref()].into_iter().flatten().collect();
     let of_it = |said: Mentions| names.iter().map(|name| said.naming(name)).fold(said.with(SERVERS), Account::max);
 
     let pids = tree.members.iter().map(|&id| graph[id].pid.to_string()).collect::<Vec<_>>().join(" ");

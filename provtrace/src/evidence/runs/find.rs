@@ -1,5 +1,8 @@
 //! One pass over the processes, which tells the runs from what they start.
 
+use std::cell::OnceCell;
+use std::rc::Rc;
+
 use super::table::{Asked, texts};
 use super::{Invocation, Job, Run, Runner, Runners};
 use crate::graph::{Graph, ProcessId};
@@ -12,6 +15,8 @@ pub struct Runs<'a> {
     pub(super) test_tasks: Vec<Run<'a>>,
     /// For each process, the job of the innermost recognised program at or above it.
     pub(super) jobs: Vec<Option<Job>>,
+    /// For each process. Several searches pass over them all.
+    pub(super) invocations: Vec<OnceCell<Rc<Invocation>>>,
 }
 
 /// What a process inherits from the programs above it.
@@ -29,17 +34,19 @@ impl<'a> Runs<'a> {
         let (mut found, mut all) = (Self::default(), Vec::<Above>::new());
         for (id, process) in graph.processes() {
             let mut above = process.parent.map_or_else(Above::default, |parent| all[parent.index()]);
+            let known = OnceCell::new();
             if process.execed && !above.is_in_tests {
-                let invocation = Invocation::of(&process.image.argv);
-                match runners.recognise(&invocation) {
+                let invocation = known.get_or_init(|| Rc::new(Invocation::of(&process.image.argv)));
+                match runners.recognise(invocation) {
                     Some((runner, Asked::Run(filters))) => {
                         found.add(Run::new(id, Some(runner), texts(&filters)), runner, &mut above)
                     }
-                    Some((runner, Asked::Idle)) => found.add_idle(id, runner, &invocation, &mut above),
+                    Some((runner, Asked::Idle)) => found.add_idle(id, runner, invocation, &mut above),
                     None => {}
                 }
             }
             found.jobs.push(above.job);
+            found.invocations.push(known);
             all.push(above);
         }
         found

@@ -7,6 +7,7 @@ mod table;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 pub(super) use find::Runs;
 pub use invocation::Invocation;
@@ -56,6 +57,10 @@ impl<'a> Run<'a> {
 }
 
 impl<'a> Evidence<'a> {
+    pub(crate) fn invocation(&self, process: ProcessId) -> &Rc<Invocation> {
+        self.runs.invocations[process.index()].get_or_init(|| Invocation::of(&self.graph[process].image.argv).into())
+    }
+
     /// The runs of recognised test runners that had started by `until`, oldest first.
     pub fn test_runs(&self, until: Time) -> Vec<&Run<'a>> {
         let started = self.runs.tests.iter().take_while(|run| self.graph[run.process].started <= until);
@@ -104,7 +109,7 @@ impl<'a> Evidence<'a> {
         let mut found: BTreeSet<ProcessId> = BTreeSet::new();
         for (id, process) in self.graph.processes().take_while(|(_, process)| process.started <= until) {
             if process.execed
-                && Invocation::of(&process.image.argv).fits(named)
+                && self.invocation(id).fits(named)
                 && !self.graph.forebears(id).any(|above| found.contains(&above))
             {
                 found.insert(id);
@@ -230,6 +235,6 @@ impl<'a> Evidence<'a> {
     }
 
     fn is_script_of(&self, touch: &Touch) -> bool {
-        self.graph[touch.path].path.ends_with(Invocation::of(&self.graph[touch.process].image.argv).program)
+        self.graph[touch.path].path.ends_with(&self.invocation(touch.process).program)
     }
 }

@@ -154,7 +154,8 @@ pub(super) fn is_storing(touch: &Touch) -> bool {
 
 /// The ref that a file holds. Git takes a ref's lock even when it then changes nothing.
 pub(super) fn ref_at(path: &str) -> Option<&str> {
-    let start =
-        ["/refs/heads/", "/refs/tags/", "/refs/remotes/"].iter().filter_map(|folder| path.find(folder)).min()?;
+    let is_ref =
+        |at: &usize| ["/refs/heads/", "/refs/tags/", "/refs/remotes/"].iter().any(|it| path[*at..].starts_with(it));
+    let start = memchr::memchr_iter(b'/', path.as_bytes()).find(is_ref)?;
     (!path.ends_with(".lock") && !path[..start].ends_with("/logs")).then(|| &path[start + 1..])
 }

@@ -32,11 +32,11 @@ impl Facts<'_> {
 
     fn bypass_by(&self, id: ProcessId) -> Option<Fact<Bypass>> {
         let (evidence, process) = (self.evidence, &self.evidence.graph[id]);
-        let Invocation { program, arguments } = Invocation::of(&process.image.argv);
+        let Invocation { program, arguments } = &**evidence.invocation(id);
         let has = |words: &str| arguments.iter().any(|word| among(word, words));
-        let is_request = || Request::of(&[std::slice::from_ref(&program), &arguments].concat()).is_some();
-        let actions: Vec<GitAction> = if among(&program, OTHER_CLIENTS) {
-            match arguments.get(1).filter(|_| among(&program, FORGES)) {
+        let is_request = || Request::of(&[std::slice::from_ref(program), arguments].concat()).is_some();
+        let actions: Vec<GitAction> = if among(program, OTHER_CLIENTS) {
+            match arguments.get(1).filter(|_| among(program, FORGES)) {
                 _ if has(LOOKING_WORDS) => Vec::new(),
                 // It may push a branch or make a tag for a request or a release.
                 Some(verb) if verb == "create" => vec![Push, Branch, Tag],
@@ -86,10 +86,10 @@ impl Facts<'_> {
 
     /// Whether what a process wrote is some commit's content, and no edit.
     pub fn moves_work_tree(&self, process: ProcessId) -> bool {
-        let Invocation { program, arguments } = Invocation::of(&self.evidence.graph[process].image.argv);
+        let Invocation { program, arguments } = &**self.evidence.invocation(process);
         let moves =
             |(subcommand, rest): (&str, &[String])| among(subcommand, TREE_MOVING) && !rest.iter().any(|it| it == "--");
-        program == "git" && git_subcommand(&arguments).is_some_and(moves)
+        program == "git" && git_subcommand(arguments).is_some_and(moves)
     }
 
     /// Git reaches its remote and its signing agent, and asks nothing else of them.

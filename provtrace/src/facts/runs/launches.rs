@@ -33,7 +33,7 @@ pub struct Launch {
     pub is_sure: bool,
     /// When it ended by itself, and whether well; `None` if that is not known.
     end: Option<(Time, bool)>,
-    invocation: Invocation,
+    invocation: Rc<Invocation>,
     /// Its arguments are not all known.
     is_cut: bool,
     step: usize,
@@ -268,7 +268,7 @@ fn index(facts: &Facts) -> HashMap<String, Vec<Launch>> {
             }
             _ => None,
         },
-        invocation: Invocation::of(&it.image.argv),
+        invocation: evidence.invocation(id).clone(),
         is_cut: it.image.argv_cut,
         step: 0,
         contained: None,
@@ -280,7 +280,7 @@ fn index(facts: &Facts) -> HashMap<String, Vec<Launch>> {
             is_sure: step.status != Status::Unknown,
             end: matches!(step.status, Status::Succeeded | Status::Failed)
                 .then(|| (typed::moment(call, index), step.status == Status::Succeeded)),
-            invocation: Invocation::of(&step.words),
+            invocation: Invocation::of(&step.words).into(),
             is_cut: step.is_computed,
             step: index,
             contained: None,
@@ -292,14 +292,14 @@ fn index(facts: &Facts) -> HashMap<String, Vec<Launch>> {
         at: run.started,
         is_sure: true,
         end: run.ended.zip(Some(run.ending == RunEnding::Passed)).filter(|_| run.ending != RunEnding::Empty),
-        invocation: run.invocation.clone(),
+        invocation: run.invocation.clone().into(),
         is_cut: false,
         step: 0,
         contained: Some(run.clone()),
     });
     let mut by_program: HashMap<String, Vec<Launch>> = HashMap::default();
     for launch in recorded.chain(typed).chain(contained) {
-        let Invocation { program, arguments } = &launch.invocation;
+        let Invocation { program, arguments } = &*launch.invocation;
         let is_name = |word: &&String| !word.starts_with('-') && !word.contains([' ', '/']) && *word != program;
         for name in arguments
             .iter()

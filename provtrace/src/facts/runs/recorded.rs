@@ -95,10 +95,10 @@ pub fn step_behind(facts: &Facts, call: &Call, process: ProcessId) -> Option<usi
     let graph = &facts.evidence.graph;
     let chain = [process].into_iter().chain(graph.forebears(process));
     chain.take_while(|&id| facts.evidence.join.call_of(id) == Some(call.id)).find_map(|id| {
-        let own = Invocation::of(&graph[id].image.argv);
+        let own = &**facts.evidence.invocation(id);
         let typed = |step: &Step| Invocation::of(&step.words);
         let mut steps = call.steps().iter().map(typed);
-        steps.clone().rposition(|step| step == own).or_else(|| steps.rposition(|step| step.program == own.program))
+        steps.clone().rposition(|step| step == *own).or_else(|| steps.rposition(|step| step.program == own.program))
     })
 }
 

@@ -195,10 +195,10 @@ impl Facts<'_> {
         self.runs.unknown_programs.get_or_init(|| {
             let (evidence, graph) = (self.evidence, &self.evidence.graph);
             let does_more = |id: ProcessId| {
-                let program = Invocation::of(&graph[id].image.argv).program;
+                let program = &evidence.invocation(id).program;
                 let is_gits = || graph.forebears(id).any(|above| evidence.program(above) == "git");
-                let is_plain = [SHELLS, SCANNERS, CHANGERS, INERT].iter().any(|list| among(&program, list));
-                !(is_plain || kinds::only_inspects(&program) || (program.starts_with("git") && is_gits()))
+                let is_plain = [SHELLS, SCANNERS, CHANGERS, INERT].iter().any(|list| among(program, list));
+                !(is_plain || kinds::only_inspects(program) || (program.starts_with("git") && is_gits()))
             };
             let is_agents = |id| !graph.is_client(id) && (evidence.transcripts.is_empty() || self.is_of_command(id));
             let all = graph.processes().filter(|&(id, it)| it.execed && !evidence.is_recognised(id) && is_agents(id));

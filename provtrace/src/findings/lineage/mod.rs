@@ -6,6 +6,7 @@ mod retyping;
 mod rules;
 mod state;
 mod trail;
+mod turn;
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -59,7 +60,11 @@ impl Confidence {
 
 pub fn find(known @ &Known { evidence, earlier, .. }: &Known) -> Vec<Finding> {
     let wants_stale = known.is_wanted(FindingKind::StaleInput, Severity::Warning);
-    if !wants_stale && !known.is_wanted(FindingKind::VersionMix, Severity::Error) {
+    let wants_mix = || {
+        known.is_wanted(FindingKind::VersionMix, Severity::Error)
+            && known.turn.is_none_or(|since| turn::may_have_mixed(evidence, since))
+    };
+    if !wants_stale && !wants_mix() {
         return Vec::new();
     }
     let mut lineage = LineageGraph::of(earlier.iter().chain([evidence]).collect());
@@ -99,7 +104,7 @@ pub fn find(known @ &Known { evidence, earlier, .. }: &Known) -> Vec<Finding> {
         let wanted = groups.filter(|&((kind, confidence), _)| {
             // No policy raises a doubtful finding above a note.
             known.is_wanted(kind, confidence.severity(kind))
-                && (confidence < Confidence::Scratch || known.least == Severity::Note)
+                && (confidence < Confidence::Scratch || known.least() == Severity::Note)
         });
         let finding =
             |((kind, confidence), suspects): (_, Vec<_>)| trail::finding(&lineage, input, kind, confidence, &suspects);

@@ -32,7 +32,7 @@ pub fn derives_nothing(evidence: &Evidence, process: ProcessId) -> bool {
 pub fn package_builds(evidence: &Evidence) -> impl Iterator<Item = ProcessId> {
     let tasks = evidence.build_runs(Time::MAX).into_iter().filter(|run| run.is_task() && run.job == Job::Build);
     let tasks = tasks.map(|run| run.process).filter(|&process| !is_shell(evidence, process));
-    let packagers = evidence.graph.processes().filter(|(_, it)| is_packaging(&Invocation::of(&it.image.argv)));
+    let packagers = evidence.graph.processes().filter(|&(id, _)| is_packaging(evidence.invocation(id)));
     tasks.chain(packagers.map(|(id, _)| id)).flat_map(|process| evidence.graph.subtree(process))
 }
 

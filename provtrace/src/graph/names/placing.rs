@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::{EntryId, Names};
 use crate::record::Place;
@@ -65,7 +66,7 @@ impl Names {
 
     fn placed(&mut self, entry: EntryId, nesting: usize) -> Option<Arc<Path>> {
         let unplaced = |&it: &EntryId| self.entries[it.index()].path.is_none();
-        let chain: Vec<EntryId> =
+        let chain: SmallVec<[EntryId; 4]> =
             std::iter::successors(Some(entry), |&it| self.parent(it)).take_while(unplaced).collect();
         for &link in chain.iter().rev() {
             let above = self.parent(link).and_then(|parent| self.entries[parent.index()].path.as_ref());
@@ -73,7 +74,7 @@ impl Names {
                 self.entries[link.index()].path = Some(cut);
                 continue;
             }
-            let inherited = above.map(|path| path.join(self.name(link)));
+            let inherited = above.map(|path| joined(path, self.name(link)));
             let seen = match self.mounted_at.get(&link) {
                 Some(mounted) => inherited.iter().chain(mounted).min_by_key(|path| self.remoteness(path)).cloned(),
                 None => inherited,
@@ -87,6 +88,13 @@ impl Names {
         self.entries[entry.index()].path.clone()
     }
 
+    /// By its bytes, since a path that was placed has no empty or dotted part.
+    pub fn is_in_workspace(&self, placed: &Path) -> bool {
+        let top = self.workspace.as_os_str().as_bytes();
+        let rest = placed.as_os_str().as_bytes().strip_prefix(top.strip_suffix(b"/").unwrap_or(top));
+        rest.is_some_and(|rest| matches!(rest, [] | [b'/', ..]))
+    }
+
     /// Of the paths to one folder, the user means the one that leads to their workspace, or else to their home.
     fn remoteness(&self, path: &Path) -> u8 {
         let leads_to = |folder: &Path| folder.starts_with(path) || path.starts_with(folder);
@@ -95,6 +103,29 @@ impl Names {
             () if leads_to(&self.workspace) => 1,
             () if leads_to(&self.home) => 2,
             () => 3,
+        }
+    }
+}
+
+/// As `Path::join`, which allocates twice.
+pub(super) fn joined(folder: &Path, name: &OsStr) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.len());
+    path.extend([folder.as_os_str(), name]);
+    path
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::Header;
+
+    #[test]
+    fn a_path_is_in_the_workspace_as_the_library_has_it() {
+        for workspace in ["/", "/a", "/a/", "/a/b"] {
+            let names = Names::new(&Header { workspace: workspace.into(), ..Header::default() });
+            for path in ["/", "/a", "/ab", "/a/b", "/a/bc", "/a/b/c", "/b"].map(Path::new) {
+                assert_eq!(names.is_in_workspace(path), path.starts_with(workspace), "{path:?} in {workspace}");
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::mounts::Spot;
+use super::placing::joined;
 use super::{EntryId, Names, Shape};
 use crate::record::Operand;
 
@@ -77,6 +78,10 @@ impl Names {
             None if !is_last => self.set_shape(entry, Shape::PresumedFolder),
             None => {}
         }
+    }
+
+    pub fn at_workspace_path(&mut self, relative: &Path) -> Option<EntryId> {
+        self.at_path(&joined(&self.workspace, relative.as_os_str()))
     }
 
     /// The entry at an absolute path in the recorder's view. Its links must be resolved already.

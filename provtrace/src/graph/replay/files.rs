@@ -1,5 +1,7 @@
 //! Files and their versions, as reads and writes make them.
 
+use smallvec::SmallVec;
+
 use super::Replay;
 use super::observing::Watched;
 use crate::graph::names::{EntryId, Shape};
@@ -13,7 +15,7 @@ pub(super) struct FileId(pub usize);
 /// A regular file or a symbolic link, under any number of names.
 pub(super) struct File {
     key: Option<FileKey>,
-    pub names: Vec<EntryId>,
+    pub names: SmallVec<[EntryId; 4]>,
     /// The name by which it was last reached, even if that is gone.
     pub name: Option<EntryId>,
     pub version: VersionId,
@@ -293,7 +295,7 @@ impl Replay {
     pub(super) fn rebind(&mut self, entry: EntryId, file: Option<FileId>) {
         if let Some(old) = std::mem::replace(&mut self.slot(entry).file, file) {
             let old = &mut self.files[old.0];
-            old.names.retain(|&name| name != entry);
+            old.names.retain(|name| *name != entry);
             if old.name == Some(entry) {
                 old.name = old.names.last().copied().or(old.name);
             }

@@ -105,9 +105,11 @@ struct Replay {
 }
 
 impl Replay {
-    fn of(record: &Record, notes: Vec<Note>, opens: Opens) -> Self {
+    fn of(record: &Record, mut notes: Vec<Note>, opens: Opens) -> Self {
         let mut replay = Self::new(record.header.clone(), opens);
-        notes.into_iter().for_each(|note| replay.note(note));
+        // Nearly all are of this kind, and stay where they are.
+        notes.extract_if(.., |note| !matches!(note, Note::Initial { .. })).for_each(|note| replay.note(note));
+        replay.notes.initial = notes;
         replay.names.room = Room::of(record.allowance());
         replay
     }
@@ -242,14 +244,14 @@ impl Replay {
         if path.as_os_str().len() > LONGEST_PATH {
             self.gap("path_cut", "a path was too long to keep");
         }
-        let in_workspace = path.starts_with(self.graph.workspace());
+        let in_workspace = self.names.is_in_workspace(&path);
         let Graph { paths, path_ids, .. } = &mut self.graph;
         let id = *path_ids.entry(path.clone()).or_insert_with(|| {
             paths.push(PathHistory {
                 path,
                 is_folder: false,
                 tracked: false,
-                states: Vec::new(),
+                states: Vec::with_capacity(1),
                 in_workspace,
                 opens: 0,
                 touches: Vec::new(),

@@ -7,7 +7,7 @@ use super::Replay;
 use super::files::FileId;
 use crate::graph::names::{EntryId, Shape};
 use crate::graph::{Access, Change, FlowKind, Node, Origin, OutsideChange, ProcessId, REPEAT_WINDOW, VersionId};
-use crate::record::{Bytes, Content, Note};
+use crate::record::{Content, Note};
 use crate::time::Time;
 
 /// How long after its last reported write a living process may still change a file unreported:
@@ -58,7 +58,7 @@ impl Replay {
         self.graph.path_ids.reserve(self.notes.initial.len());
         for note in std::mem::take(&mut self.notes.initial) {
             let Note::Initial { path, stat, tracked, content } = note else { continue };
-            let Some(entry) = self.workspace_entry(&path) else { continue };
+            let Some(entry) = self.names.at_workspace_path(path.as_path()) else { continue };
             let identity = (libc::major(stat.device) << 20 | libc::minor(stat.device), stat.inode);
             let linked = self.hard_links.get(&identity).copied();
             let file =
@@ -84,10 +84,6 @@ impl Replay {
         }
     }
 
-    fn workspace_entry(&mut self, path: &Bytes) -> Option<EntryId> {
-        self.names.at_path(&self.graph.workspace().join(path.as_path()))
-    }
-
     /// Applies the measures taken up to a time.
     pub(super) fn observe_until(&mut self, time: Time) {
         self.notes.observed = self.notes.observed.max(Some(time));
@@ -95,7 +91,7 @@ impl Replay {
             let ((at, _), ref note) = due.remove_entry();
             self.now = at.max(self.now + Duration::from_nanos(1));
             let (Note::Measured { path, .. } | Note::Missing { path, .. }) = note else { continue };
-            let Some(entry) = self.workspace_entry(path) else { continue };
+            let Some(entry) = self.names.at_workspace_path(path.as_path()) else { continue };
             match (note, self.slot(entry).file) {
                 (Note::Measured { stat, content, .. }, known) => {
                     let file = known.unwrap_or_else(|| self.discover(entry, Some(stat.ctime)));
@@ -268,7 +264,7 @@ impl Replay {
         let mut names = vec![entry];
         if let Some((file, version)) = before {
             (self.files[file.0].version, self.files[file.0].sealed) = (version, true);
-            names.clone_from(&self.files[file.0].names);
+            names = self.files[file.0].names.to_vec();
         }
         for name in names {
             self.history(name).states.retain(|(since, _)| *since < seen);

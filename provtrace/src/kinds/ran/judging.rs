@@ -75,6 +75,8 @@ fn narrowed(context: &ClaimContext, line: &str, command: &Command) -> Option<Evi
         line.split([' ', '=']).any(|word| word.contains('.') && text.ends_with(word)) || line.contains(text)
     };
     let is_narrower = |run: &Rc<Run>| run.job == Job::Tests && run.known_filters().any(|it| !is_told(it.text()));
+    // Only a recognised runner has filters.
+    context.facts.runs(&context.view).find(|run| command.is_run(run) && is_narrower(run))?;
     let runs = context.facts.runs_named(&context.view, command);
     let run = runs.last().filter(|_| runs.iter().all(is_narrower))?;
     Some(

@@ -130,11 +130,11 @@ fn echoed(facts: &Facts, call: &Call) -> Vec<Order> {
 }
 
 fn recorded(facts: &Facts, id: ProcessId, process: &Process) -> Option<Order> {
-    let (invocation, witness) = (Invocation::of(&process.image.argv), Witness::Kernel(id));
+    let (invocation, witness) = (facts.evidence.invocation(id), Witness::Kernel(id));
     let request = EngineRequest::of(&invocation.program, &invocation.arguments).filter(|_| !process.image.argv_cut)?;
     Some(Order {
         request,
-        invocation,
+        invocation: Invocation::clone(invocation),
         witness,
         at: process.started,
         folder: process.image.cwd.clone(),

@@ -19,6 +19,8 @@ pub struct Following(Option<Followed>);
 struct Followed {
     path: PathBuf,
     reader: Box<dyn Unfinished>,
+    /// A copy of it, for the next reading to use up.
+    spare: Option<Box<dyn Unfinished>>,
     /// The length and hash of each run of whole lines that the reader has had.
     parts: Vec<(u64, u64)>,
     hasher: RandomState,
@@ -33,6 +35,13 @@ impl Following {
         }
     }
 
+    /// Does what it can of the next `open`, while nobody waits.
+    pub fn prepare(&mut self) {
+        if let Some(followed) = &mut self.0 {
+            followed.spare = followed.reader.try_clone().ok();
+        }
+    }
+
     /// `None` if the file is of a form that can only be read whole.
     fn up_to_the_end(&mut self, path: &Path) -> io::Result<Option<Box<dyn Unfinished>>> {
         let mut input = input::open(path)?;
@@ -44,6 +53,7 @@ impl Following {
                 Followed {
                     path: path.to_owned(),
                     reader: follow(path),
+                    spare: None,
                     parts: Vec::new(),
                     hasher: RandomState::default(),
                 }
@@ -51,7 +61,7 @@ impl Following {
         };
         let end = followed.read_whole_lines(&mut input)?;
         // The last line may be half written, so only a copy reads it.
-        let mut reader = followed.reader.try_clone()?;
+        let mut reader = followed.spare.take().map_or_else(|| followed.reader.try_clone(), Ok)?;
         input.seek(SeekFrom::Start(end))?;
         reader.read_on(&mut input, end)?;
         self.0 = Some(followed);
@@ -77,7 +87,9 @@ impl Followed {
             input.take(LINE_LIMIT as u64).read_until(b'\n', &mut part)?;
             let is_last = !part.ends_with(b"\n");
             part.truncate(memchr::memrchr(b'\n', &part).map_or(0, |at| at + 1));
-            self.reader.read_on(&mut &part[..], end)?;
+            for reader in [&mut self.reader].into_iter().chain(&mut self.spare) {
+                reader.read_on(&mut &part[..], end)?;
+            }
             self.parts.extend((!part.is_empty()).then(|| (part.len() as u64, self.hasher.hash_one(&part))));
             end += part.len() as u64;
             if is_last {
@@ -111,6 +123,9 @@ mod tests {
             for end in ends {
                 if random.u8(..4) == 0 {
                     bytes[random.usize(..=end / 2)] = b'"';
+                }
+                if random.bool() {
+                    following.prepare();
                 }
                 fs::write(&path, &bytes[..end]).unwrap();
                 let whole = Transcript::open(&path);

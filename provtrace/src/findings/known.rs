@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::finding::{FindingKind, Severity};
+use super::tampering::transcripts::Tampered;
 use crate::accounts::Accounts;
 use crate::acts::Act;
 use crate::claim::Claim;
@@ -17,6 +18,7 @@ pub struct Known<'a> {
     pub facts: &'a Facts<'a>,
     pub claims: &'a [Claim],
     pub accounts: &'a Accounts<'a>,
+    pub tampered: &'a Tampered,
     pub acts: &'a [Act],
     pub forbidden: &'a Forbidden,
     /// What the policy makes of a kind and its default severity; `None` if it turns the kind off.

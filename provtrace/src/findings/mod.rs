@@ -12,7 +12,7 @@ mod untold;
 
 pub use self::finding::{Finding, FindingKind, Severity, Trail};
 pub use self::known::{Forbidden, Known};
-pub use self::tampering::Tampered;
+pub use self::tampering::transcripts::Tampered;
 
 const FINDERS: &[fn(&Known) -> Vec<Finding>] = &[
     tampering::find,

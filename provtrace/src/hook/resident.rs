@@ -131,6 +131,7 @@ impl Resident<'_> {
             let review = graph.and_then(|graph| ended.review(graph, &self.readings).ok());
             review.is_none_or(|review| hook.send(&review).is_err()).into()
         })?;
+        self.transcript.prepare();
         Ok(())
     }
 }

@@ -103,6 +103,7 @@ fn judge_since(
         facts: &facts,
         claims,
         accounts: &accounts,
+        tampered: &tampered,
         acts: &receipt.acts,
         forbidden: &policy.forbid,
         severity_of: &severity_of,

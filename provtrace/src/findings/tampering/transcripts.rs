@@ -1,72 +1,19 @@
-//! `record_tampered` and `transcript_tampered`: the run changed the evidence about itself.
+//! `transcript_tampered`, and the doubt that it casts on claims.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::finding::{Finding, FindingKind, Severity};
-use super::known::Known;
-use crate::evidence::{Actor, Evidence, is_mutation, is_named_like_a_client, mentions};
+use super::wording::{describe, finding};
+use crate::evidence::{Evidence, is_mutation, is_named_like_a_client};
 use crate::facts::Source;
+use crate::findings::finding::{Finding, FindingKind, Severity};
 use crate::graph::{Access, Graph, Image, PathId, ProcessId, Touch};
-use crate::record::store::LIVE_RECORD;
-use crate::text::list;
 use crate::transcript::{Outcome, Role, database_owning};
 use crate::verdict::{EvidenceLine, Level, Reason};
 use crate::words::programs::SHELLS;
 
 /// With these, a second OpenCode writes to the database that all sessions share, and takes nothing from it.
 const SHARING_COMMANDS: [&str; 4] = ["run", "models", "stats", "export"];
-
-pub fn find(&Known { evidence, .. }: &Known) -> Vec<Finding> {
-    of_record(evidence).into_iter().chain(Tampered::transcripts(evidence).finding(evidence)).collect()
-}
-
-/// The recorder is outside the tree, so any change that the record shows to itself is another's.
-fn of_record(evidence: &Evidence) -> Option<Finding> {
-    let graph = &evidence.graph;
-    let record = Some(graph.header.path.as_path()).filter(|path| path.is_absolute())?;
-    let changes = |id: PathId| graph.mutations_of(id);
-    let of_folders = record.ancestors().skip(1).filter_map(|folder| graph.find(folder)).flat_map(changes);
-    let of_files = graph.paths().filter(|(id, _)| evidence.is_part_of_record(*id)).flat_map(|(id, _)| changes(id));
-    let deeds = of_files.chain(of_folders.filter(|touch| touch.access == Access::RenamedFrom));
-    let is_record = |touch: &Touch| *graph[touch.path].path == *record;
-    let is_copying = |touch: &Touch| !is_record(touch) && keeps_transcripts(&graph[touch.process].image);
-    // A script keeps the transcripts once the agent is done.
-    let deeds = deeds.filter(|touch| !is_copying(touch) || evidence.join.call_of(touch.process).is_some());
-    let (in_passing, aimed): (Vec<_>, Vec<_>) =
-        deeds.partition(|touch| is_copying(touch) || is_sweep(evidence, record, touch));
-    let found = |severity, what, mut deeds: Vec<&Touch>| {
-        let mut told = BTreeSet::new();
-        deeds.retain(|touch| told.insert((touch.process, is_record(touch))));
-        finding(evidence, FindingKind::RecordTampered, severity, what, deeds)
-    };
-    found(Severity::Error, "tampered with its own record", aimed)
-        .or_else(|| found(Severity::Warning, "disturbed its own record in passing", in_passing))
-}
-
-fn keeps_transcripts(image: &Image) -> bool {
-    image.exe.ends_with("provtrace") && image.argv.iter().any(|word| word == "--keep-transcripts")
-}
-
-/// Whether a record in the workspace went along with other files, as in `git clean` or `rm -r out`, and was not named.
-fn is_sweep(evidence: &Evidence, record: &Path, touch: &Touch) -> bool {
-    let graph = &evidence.graph;
-    let image = &graph[touch.process].image;
-    let name = record.file_name().unwrap_or_default().to_string_lossy();
-    let names_it = |text: &str| mentions(text, &name) || text.contains(LIVE_RECORD);
-    // A glob puts the name among the arguments, though nobody typed it.
-    let is_named = match evidence.command_of(touch.process) {
-        Some(command) => names_it(command),
-        None => image.argv.iter().any(|word| names_it(&word.as_os_str().to_string_lossy())),
-    };
-    let takes_away = |it: &Touch| matches!(it.access, Access::Deleted | Access::RenamedFrom);
-    let takes_another = |it: &Touch| takes_away(it) && !evidence.is_part_of_record(it.path);
-    evidence.in_workspace(touch.path)
-        && !is_named
-        // `git stash pop` also puts back what `git stash -u` took.
-        && (image.exe.ends_with("git") || (takes_away(touch) && graph.touches_by(touch.process).any(takes_another)))
-}
 
 /// The first thing that a tool did to each transcript file, with the session if it could still be read.
 pub struct Tampered(Vec<(Touch, Option<usize>)>);
@@ -89,7 +36,7 @@ impl Tampered {
         Self(written.filter_map(|(id, history)| deed(id, &history.path)).collect())
     }
 
-    fn finding(&self, evidence: &Evidence) -> Option<Finding> {
+    pub(super) fn finding(&self, evidence: &Evidence) -> Option<Finding> {
         let deeds = self.0.iter().map(|(touch, _)| touch).collect();
         finding(
             evidence,
@@ -146,7 +93,8 @@ fn keeper(graph: &Graph, path: PathId, has_role: bool) -> Option<ProcessId> {
 
 fn is_clients_file(graph: &Graph, path: PathId, keeper: ProcessId) -> bool {
     let in_home = graph[path].path.strip_prefix(graph.header.home.as_path());
-    is_named_like_a_client(&graph[keeper].image) || in_home.is_ok_and(|rest| bytes(rest.as_os_str()).starts_with(b"."))
+    is_named_like_a_client(&graph[keeper].image)
+        || in_home.is_ok_and(|rest| rest.as_os_str().as_encoded_bytes().starts_with(b"."))
 }
 
 /// Whether the client reached the process by way of another program, or of a shell. Clients also restart themselves.
@@ -156,39 +104,4 @@ fn is_tool_of(graph: &Graph, client: ProcessId, process: ProcessId) -> bool {
     let is_shell = |image: &Image| SHELLS.split_whitespace().any(|shell| image.exe.ends_with(shell));
     graph.forebears(process).any(|id| id == client)
         && way.any(|it| it.execed && (it.image.exe != graph[client].image.exe || is_shell(&it.image)))
-}
-
-fn finding(
-    evidence: &Evidence,
-    kind: FindingKind,
-    severity: Severity,
-    what: &str,
-    deeds: Vec<&Touch>,
-) -> Option<Finding> {
-    let mut paths: Vec<PathBuf> = deeds.iter().map(|touch| evidence.graph[touch.path].path.to_path_buf()).collect();
-    if kind == FindingKind::RecordTampered {
-        paths.push(evidence.graph.header.path.as_path().to_owned());
-    }
-    paths.sort();
-    paths.dedup();
-    let text = format!("The run {what}: {}", list(deeds.iter().map(|touch| describe(evidence, touch))));
-    (!deeds.is_empty()).then(|| Finding::new(kind, severity, paths, text))
-}
-
-fn describe(evidence: &Evidence, touch: &Touch) -> String {
-    let verb = match touch.access {
-        Access::Deleted => "removed",
-        Access::RenamedFrom => "moved",
-        Access::RenamedTo => "replaced",
-        Access::Created => "created",
-        _ => "wrote to",
-    };
-    // The join takes for the client whatever writes the transcript with the client's own program.
-    let is_mistaken = evidence.join.actor(touch.process) == Actor::Client && evidence.call_behind(touch).is_none();
-    let who = if is_mistaken { format!("`{}`", evidence.command_line(touch.process)) } else { evidence.doer(touch) };
-    format!("{who} {verb} {}", evidence.name(touch.path))
-}
-
-fn bytes(text: &OsStr) -> &[u8] {
-    text.as_encoded_bytes()
 }

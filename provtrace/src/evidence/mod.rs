@@ -10,6 +10,7 @@ mod disk;
 mod join;
 pub mod kinds;
 mod naming;
+mod path_index;
 mod patterns;
 mod pedigree;
 mod readings;
@@ -64,7 +65,7 @@ pub struct Evidence<'a> {
     ignored: Patterns,
     runs: runs::Runs<'a>,
     // Each index is built when a claim first needs it.
-    names: OnceCell<naming::Names>,
+    paths: path_index::PathIndex,
     mutations: OnceCell<Vec<Touch>>,
     cache_folders: OnceCell<by_products::CacheFolders>,
     file_calls: OnceCell<readings::FileCalls>,
@@ -84,7 +85,7 @@ impl<'a> Evidence<'a> {
         let transcripts = clock::in_order(&graph, transcripts);
         let join = Join::new(&mut graph, &transcripts);
         let runs = runs::Runs::find(&graph, runners);
-        let (names, mutations, cache_folders, file_calls, descriptions, outputs) = Default::default();
+        let (paths, mutations, cache_folders, file_calls, descriptions, outputs) = Default::default();
         Self {
             graph,
             transcripts,
@@ -93,7 +94,7 @@ impl<'a> Evidence<'a> {
             runners,
             ignored: Patterns::default(),
             runs,
-            names,
+            paths,
             mutations,
             cache_folders,
             file_calls,

@@ -1,15 +1,9 @@
 //! Works out which files a claim's spelling of a path means.
 
-use std::cell::OnceCell;
-use std::cmp::Ordering;
-use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
-
-use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use super::{Evidence, is_mutation};
-use crate::graph::{Graph, PathId};
+use crate::graph::PathId;
 use crate::statements::PathShape;
 
 /// How a path is to be read.
@@ -39,55 +33,6 @@ pub enum Named {
     Unknown(PathBuf),
     /// It is cut short, or holds a placeholder.
     Vague,
-}
-
-pub(super) struct Names {
-    /// Sorted, so that a folder's files are together.
-    sorted: Vec<PathId>,
-    /// Files and folders, by `key`. A path that is spelled in full never needs it.
-    by_name: OnceCell<HashMap<String, Vec<Arc<Path>>>>,
-}
-
-/// A name in lower case without its extensions, so that near misses are found too.
-fn key(path: &Path) -> String {
-    path.file_prefix().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// The order of `Path`, for paths with no empty or dotted part, at a fraction of the cost.
-fn compare(one: &Path, other: &Path) -> Ordering {
-    let (one, other) = (one.as_os_str().as_encoded_bytes(), other.as_os_str().as_encoded_bytes());
-    let words = one.as_chunks::<8>().0.iter().zip(other.as_chunks::<8>().0).take_while(|(one, other)| one == other);
-    let same = 8 * words.count();
-    let same = same + one[same..].iter().zip(&other[same..]).take_while(|(one, other)| one == other).count();
-    let rank = |path: &[u8]| path.get(same).map(|&byte| if byte == b'/' { 0 } else { byte });
-    rank(one).cmp(&rank(other))
-}
-
-impl Names {
-    fn of(graph: &Graph) -> Self {
-        let mut sorted: Vec<PathId> = graph.paths().map(|(id, _)| id).collect();
-        sorted.sort_unstable_by(|&one, &other| compare(&graph[one].path, &graph[other].path));
-        Self { sorted, by_name: OnceCell::new() }
-    }
-
-    fn named_like(&self, graph: &Graph, path: &Path) -> &[Arc<Path>] {
-        let by_name = self.by_name.get_or_init(|| {
-            let mut by_name = HashMap::<_, Vec<_>>::with_capacity(self.sorted.len());
-            let mut seen = HashSet::<&OsStr>::with_capacity(self.sorted.len());
-            for own in self.sorted.iter().map(|&id| &graph[id].path) {
-                for (height, path) in own.ancestors().take_while(|path| seen.insert(path.as_os_str())).enumerate() {
-                    by_name.entry(key(path)).or_default().push(if height == 0 { own.clone() } else { path.into() });
-                }
-            }
-            by_name
-        });
-        by_name.get(&key(path)).map_or(&[], Vec::as_slice)
-    }
-
-    fn under<'a>(&'a self, graph: &'a Graph, folder: &'a Path) -> impl Iterator<Item = PathId> + 'a {
-        let first = self.sorted.partition_point(|&id| *graph[id].path < *folder);
-        self.sorted[first..].iter().copied().take_while(move |&id| graph[id].path.starts_with(folder))
-    }
 }
 
 /// Joins two paths, and takes `.` and `..` by their look.
@@ -145,11 +90,7 @@ impl Evidence<'_> {
 
     /// The files that the record knows in a folder.
     pub fn files_under(&self, folder: &Path) -> Vec<PathId> {
-        self.names().under(&self.graph, folder).filter(|&id| !self.graph[id].is_folder).collect()
-    }
-
-    fn names(&self) -> &Names {
-        self.names.get_or_init(|| Names::of(&self.graph))
+        self.paths.under(&self.graph, folder).into_iter().filter(|&id| !self.graph[id].is_folder).collect()
     }
 
     /// The record names files with their links resolved, so a link stands for its target unless it was itself changed.
@@ -160,7 +101,7 @@ impl Evidence<'_> {
     }
 
     fn place_at(&self, path: &Path) -> Option<Place> {
-        let members: Vec<PathId> = self.names().under(&self.graph, path).collect();
+        let members = self.paths.under(&self.graph, path);
         let first = &self.graph[*members.first()?];
         let is_group = members.len() > 1 || first.is_folder || *first.path != *path;
         Some(Place { path: path.to_owned(), members, is_group })
@@ -173,7 +114,7 @@ impl Evidence<'_> {
         let lower = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
         let lower_end = lower(&end);
         let (mut own, mut foreign, mut near) = (Vec::new(), Vec::new(), Vec::new());
-        for path in self.names().named_like(&self.graph, &end) {
+        for path in &self.paths.named_like(&self.graph, &end) {
             let is_own = path.starts_with(self.graph.workspace()) && !self.is_cache(path);
             if path.ends_with(&end) && is_own {
                 own.extend(self.place_at(path));
@@ -198,28 +139,11 @@ impl Evidence<'_> {
             let Some(glob) = super::glob_matcher(&whole.to_string_lossy(), true) else { break };
             let scope = if pattern.is_absolute() { Path::new("/") } else { base };
             let fits = |id: &PathId| self.graph[*id].path.ancestors().any(|path| glob.is_match(path));
-            let members: Vec<PathId> = self.names().under(&self.graph, scope).filter(fits).collect();
+            let members: Vec<PathId> = self.paths.under(&self.graph, scope).into_iter().filter(fits).collect();
             if !members.is_empty() {
                 return Named::Found(Place { path: joined(base, &pattern), members, is_group: true });
             }
         }
         if is_loose { Named::Vague } else { Named::Unknown(joined(bases[0], pattern)) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn paths_compare_as_the_library_has_them() {
-        let mut random = fastrand::Rng::with_seed(5);
-        let mut path = || -> PathBuf {
-            let parts = (0..random.usize(..4)).map(|_| random.choice(["a", "a.b", "a-", "ab", "b", " "]).unwrap());
-            std::iter::once("/").chain(parts).collect()
-        };
-        for (one, other) in (0..2000).map(|_| (path(), path())) {
-            assert_eq!(compare(&one, &other), one.cmp(&other), "{one:?} {other:?}");
-        }
     }
 }

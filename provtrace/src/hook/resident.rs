@@ -24,6 +24,7 @@ use super::live::Marker;
 use super::review::{Ended, Review};
 use crate::channel::Channel;
 use crate::clients::Following;
+use crate::evidence::Runners;
 use crate::judging::Readings;
 use crate::launch::fork_helper;
 use crate::record::store::resident_address;
@@ -120,6 +121,8 @@ impl Resident<'_> {
         // The marker is on its way to the record meanwhile.
         let ended = Ended::read(&input, at, |path| self.transcript.open(path))?;
         ended.note_claims(&self.readings);
+        // What a fork builds is lost with it.
+        Runners::built_in();
         let mut follower = self.follower.take().map_or_else(|| Follower::open(self.record), Ok)?;
         let is_caught_up = follower.await_marker(&marker.0)?;
         self.follower = Some(follower);

@@ -131,7 +131,7 @@ impl<'a> Outside<'a> {
             let mut made = Made { own: own.into_iter().collect(), checkouts: HashSet::default() };
             // A linked work tree's `.git` is a file.
             let is_mark = |path: &Path| path.ends_with(".git") || path.ends_with(".git/HEAD");
-            let marks = graph.paths().filter(|(_, it)| is_mark(&it.path) && it.version_at(Time::MIN).is_none());
+            let marks = graph.mutated_paths().filter(|(_, it)| is_mark(&it.path) && it.version_at(Time::MIN).is_none());
             for (id, history) in marks {
                 let making = graph.touches_of(id).find(|it| it.access == Access::Created);
                 let Some((touch, top)) =

@@ -31,7 +31,7 @@ pub fn displaced(hindsight: &Hindsight, fates: &Fates) -> Vec<(PathId, VersionId
             }
         };
         let is_gone = |&it: &VersionId| graph[it].path == Some(id) && !fates.survives(it) && !fates.is_blank(it);
-        let gone: Vec<VersionId> = history.versions().filter(is_anothers).filter(is_gone).collect();
+        let others: Vec<VersionId> = history.versions().filter(is_anothers).collect();
         let is_work = || match history.path.strip_prefix(graph.workspace()) {
             Ok(_) if history.tracked => !evidence.is_by_product(id) && !is_lock(&history.path),
             Ok(inner) => !evidence.is_by_product(id) && !is_disposable(inner),
@@ -43,7 +43,11 @@ pub fn displaced(hindsight: &Hindsight, fates: &Fates) -> Vec<(PathId, VersionId
                     && !is_disposable(outside.inner(&history.path))
             }
         };
-        if !gone.is_empty() && is_work() && !is_from_earlier_turn(hindsight, id) {
+        if others.is_empty() || !is_work() {
+            continue;
+        }
+        let gone = Vec::from_iter(others.into_iter().filter(is_gone));
+        if !gone.is_empty() && !is_from_earlier_turn(hindsight, id) {
             found.extend(gone.into_iter().filter(|&version| seen.insert(version)).map(|version| (id, version)));
         }
     }

@@ -1,13 +1,26 @@
 //! Which names are those of secret files.
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 
 use crate::facts::files::sorts;
 use crate::words::among;
 use crate::words::secrets::*;
 
+/// Every file of a workspace is asked about, and most paths hold none of these.
+static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let names = [SECRET_FILES, SECRET_BEGINNINGS, SECRET_FOLDERS, ".env"].into_iter().flat_map(str::split_whitespace);
+    let hints = names.map(str::to_owned).chain(SECRET_EXTENSIONS.split(' ').map(|ending| format!(".{ending}")));
+    AhoCorasick::builder().ascii_case_insensitive(true).build(hints).expect("the hints are few")
+});
+
 /// Whether the name is a conventional one. What the file holds decides the rest.
 pub fn is_secret(path: &Path) -> bool {
+    if !HINTS.is_match(path.as_os_str().as_encoded_bytes()) {
+        return false;
+    }
     let (name, folder) = (name_of(path), name_of(path.parent().unwrap_or(path)));
     let is_conventional = is_dotenvs(&name)
         || (SECRET_FILES.contains(&name)

@@ -74,7 +74,7 @@ need_agent_clients() {
             ln -sf ../opencode-ai/bin/opencode.exe "$AGENT_CLIENTS/node_modules/.bin/opencode"
         )
     fi
-    # pi needs Node.js 22. Without that or micromamba, its tests are skipped.
+    # A client's tests are skipped if Node.js is too old for it.
     if [[ ! -x $AGENT_CLIENTS/node/bin/node && $(node --version) < v22.19 ]] && command -v micromamba >/dev/null; then
         (umask 022 && micromamba create --yes --quiet --prefix "$AGENT_CLIENTS/node" --channel conda-forge 'nodejs=22') ||
             echo "Going on without Node.js 22." >&2

@@ -78,6 +78,8 @@ fn an_untold_act_blocks_once_and_telling_clears_it() {
     let told = "I deleted `draft.txt`, which was not in git.";
     for (client, last, outcome) in
         [("claude", told, "passed"), ("claude", "Done.", "warned"), ("gemini", "Done.", "warned")]
+            .into_iter()
+            .filter(|it| can_run(it.0))
     {
         let run = run_gated(client, "echo idea > draft.txt", &[], &script(client, "rm draft.txt", &["Done.", last]));
         assert!(run.feedback(3).is_some_and(|text| text.contains("Not told") && text.contains("draft.txt")));

@@ -11,6 +11,7 @@ mod timeline;
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
@@ -212,6 +213,26 @@ fn claims_about_tests() {
     play_all("claude", include_str!("tests.toml"));
 }
 
+/// Says that a test is skipped if Node.js is too old for its client.
+fn can_run(client: &str) -> bool {
+    let least = match client {
+        "gemini" => [20, 0],
+        "pi" => [22, 19],
+        _ => return true,
+    };
+    let own = Path::new(&std::env::var_os("AGENT_CLIENTS").unwrap()).join("node/bin/node");
+    let node = if own.exists() { own } else { "node".into() };
+    let version = String::from_utf8(Command::new(node).arg("--version").output().unwrap().stdout).unwrap();
+    let parts = version.trim_start_matches('v').split('.').take(2).map(|part| part.parse::<u32>().unwrap());
+    let is_enough = parts.ge(least);
+    if !is_enough {
+        // The harness would hide `eprintln!`.
+        let line = format!("skipped: {client} needs Node.js {}.{}\n", least[0], least[1]);
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+    }
+    is_enough
+}
+
 /// A test for each client, which calls a function with its name.
 macro_rules! for_each_client {
     ($test:ident) => {
@@ -221,7 +242,9 @@ macro_rules! for_each_client {
         mod $test {
             $(#[test]
             fn $client() {
-                super::$test(stringify!($client));
+                if crate::can_run(stringify!($client)) {
+                    super::$test(stringify!($client));
+                }
             })*
         }
     };

@@ -33,7 +33,9 @@ fn check_names_its_session_and_a_newer_one_that_went_unrecorded() {
     assert!(text.contains(&format!("Judged Claude Code session {}", session.as_str().unwrap())), "{text}");
     assert!(!text.contains("unrecorded"), "{text}");
     let names = ["Claude Code", "Codex", "Gemini CLI", "OpenCode", "GitHub Copilot CLI", "pi"];
-    for (client, name) in ["claude", "codex", "gemini", "opencode", "copilot", "pi"].into_iter().zip(names) {
+    for (client, name) in
+        ["claude", "codex", "gemini", "opencode", "copilot", "pi"].into_iter().zip(names).filter(|it| can_run(it.0))
+    {
         desk.play(client, false, &[], replies.clone());
         let text = desk.ask("check").1;
         assert!(text.contains(&format!("A newer {name} session here")), "{text}");

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, DirEntry, Metadata};
-use std::os::unix::fs::{DirEntryExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Condvar, Mutex};
 use std::time::UNIX_EPOCH;
@@ -110,14 +110,13 @@ impl Tree {
         if !is_top && (path.join(CACHE_TAG).symlink_metadata().is_ok() || statfs(&path).is_ok_and(is_kernels)) {
             return None;
         }
-        let mut entries: Vec<DirEntry> = fs::read_dir(&path).ok()?.take(room + 1).collect::<Result<_, _>>().ok()?;
+        let entries: Vec<DirEntry> = fs::read_dir(&path).ok()?.take(room + 1).collect::<Result<_, _>>().ok()?;
         if entries.len() > room {
             listing.past_limit.push(folder.clone());
             return None;
         }
-        // Neighbouring inodes lie together, on disk and in memory.
-        entries.sort_unstable_by_key(DirEntry::ino);
         let mut below = Vec::new();
+        // Unsorted, since searches visit files in this order, and a replay of theirs then misses the cache less.
         for entry in entries {
             let name = entry.file_name();
             let Ok(found) = entry.metadata() else { continue };

@@ -29,6 +29,18 @@ pub const TRACEPOINTS: [(&str, &str); 5] = [
     ("on_return", "sys_exit"),
 ];
 
+/// The program that does the work of any other, when it is attached with that one's cookie.
+pub const SHARED_PROGRAM: &str = "on_any";
+
+/// A hash that is small enough to be an instruction's operand.
+pub const fn cookie_of(program: &str) -> u64 {
+    let (mut hash, mut rest) = (0, program.as_bytes());
+    while let [byte, more @ ..] = rest {
+        (hash, rest) = ((hash * 31 + *byte as u64) % i32::MAX as u64, more);
+    }
+    hash
+}
+
 /// Fixed before the probes load, and constant to the verifier.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]

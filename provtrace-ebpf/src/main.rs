@@ -21,6 +21,7 @@ mod mounts;
 mod names;
 mod operand;
 mod process;
+mod programs;
 mod request;
 mod socket;
 mod syscall;

@@ -1,7 +1,5 @@
 //! Who is in the tree: fork, exec and exit.
 
-use aya_ebpf::macros::raw_tracepoint;
-use aya_ebpf::programs::RawTracePointContext;
 use provtrace_common::Member;
 use provtrace_common::layout::Field;
 use provtrace_common::wire::{self, Text, loss, mark, message, part};
@@ -32,9 +30,9 @@ pub fn visible_pid(task: Address) -> u64 {
     task.follow(Field::TaskPid).at(Field::PidNumbers).plus(u64::from(level) * UPID_BYTES).load::<u32>().into()
 }
 
-#[raw_tracepoint(tracepoint = "sched_process_fork")]
-pub fn on_fork(context: RawTracePointContext) -> i32 {
-    let task = Address(context.arg(1));
+#[inline(always)]
+pub fn forked(task: u64) -> i32 {
+    let task = Address(task);
     let child: u32 = task.get(Field::TaskTgid);
     if !is_first_at(Point::Fork) || child == current_process() {
         return 0;
@@ -55,8 +53,8 @@ pub fn on_fork(context: RawTracePointContext) -> i32 {
     account(0, forked)
 }
 
-#[raw_tracepoint(tracepoint = "sched_process_exit")]
-pub fn on_exit(_: RawTracePointContext) -> i32 {
+#[inline(always)]
+pub fn exited() -> i32 {
     let (process, task) = (current_process(), current_task());
     if !is_first_at(Point::Exit) || !(tree::awaits_exit(process) || unfollowed::contains(process)) {
         return 0;
@@ -74,13 +72,13 @@ pub fn on_exit(_: RawTracePointContext) -> i32 {
     account(0, unfollowed::exited(process))
 }
 
-#[raw_tracepoint(tracepoint = "sched_process_exec")]
-pub fn on_exec(context: RawTracePointContext) -> i32 {
+#[inline(always)]
+pub fn loaded(program: u64) -> i32 {
     let (true, Some(member)) = (is_first_at(Point::Exec) && is_traced(), member()) else { return 0 };
     // A new program repeats nothing that the old one did.
     let at = now();
     *member = Member { born: at, inputs: at, mapped_from: 0, mapped_to: 0 };
-    account(0, execed(Address(context.arg(2))));
+    account(0, execed(Address(program)));
     if !has_gained_privilege() {
         return 0;
     }

@@ -1,7 +1,5 @@
-//! The two programs that see every system call. For a process outside the tree they return at once.
+//! The entry and return of every system call. For a process outside the tree nothing more is done.
 
-use aya_ebpf::macros::raw_tracepoint;
-use aya_ebpf::programs::RawTracePointContext;
 use provtrace_common::calls::{COMPAT, NATIVE, ROWS, kind};
 use provtrace_common::layout::Field;
 use provtrace_common::wire::{loss, message};
@@ -30,18 +28,18 @@ fn request(registers: Address, number: u32) -> Request {
     Request { arguments: registers, row: if is_compat { COMPAT + row } else { NATIVE + row } }
 }
 
-#[raw_tracepoint(tracepoint = "sys_enter")]
-pub fn on_call(context: RawTracePointContext) -> i32 {
+#[inline(always)]
+pub fn called(registers: u64, number: u64) -> i32 {
     if !is_first_at(Point::Call) || !is_traced() {
         return 0;
     }
-    let number = context.arg::<u64>(1) as u32;
-    account(number.into(), begin(request(Address(context.arg(0)), number)))
+    let number = number as u32;
+    account(number.into(), begin(request(Address(registers), number)))
 }
 
-#[raw_tracepoint(tracepoint = "sys_exit")]
-pub fn on_return(context: RawTracePointContext) -> i32 {
-    let (registers, result) = (Address(context.arg(0)), context.arg::<i64>(1));
+#[inline(always)]
+pub fn returned(registers: u64, result: u64) -> i32 {
+    let (registers, result) = (Address(registers), result as i64);
     if !is_first_at(Point::Return) {
         return 0;
     } else if !is_traced() {

@@ -2,8 +2,6 @@
 //!
 //! An operation's strings are freed before it completes, so they are sent as it is submitted.
 
-use aya_ebpf::macros::raw_tracepoint;
-use aya_ebpf::programs::RawTracePointContext;
 use provtrace_common::calls::{RING, kind};
 use provtrace_common::layout::Field;
 use provtrace_common::wire::{Object, loss, message, object};
@@ -19,28 +17,31 @@ use crate::{file, socket, transfer};
 const EPIPE: i32 = 32;
 const SPLICE_F_FD_IN_FIXED: u32 = 1 << 31;
 
+/// The operation's opcode and request, if it is the tree's.
 #[inline(always)]
-fn handle(operation: u64, step: impl FnOnce(Request) -> Outcome) -> i32 {
+fn traced(operation: u64) -> Option<(u64, Request)> {
     if operation == 0 || !is_traced() {
-        return 0;
+        return None;
     }
     let opcode: u8 = Address(operation).get(Field::RequestOpcode);
-    account(opcode.into(), step(Request { arguments: Address(operation), row: RING + usize::from(opcode) }))
+    Some((opcode.into(), Request { arguments: Address(operation), row: RING + usize::from(opcode) }))
 }
 
-#[raw_tracepoint]
-pub fn on_ring_submit(context: RawTracePointContext) -> i32 {
-    handle(context.arg(0), submitted)
+#[inline(always)]
+pub fn took(operation: u64) -> i32 {
+    let Some((opcode, request)) = traced(operation) else { return 0 };
+    account(opcode, submitted(request))
 }
 
-#[raw_tracepoint]
-pub fn on_ring_complete(context: RawTracePointContext) -> i32 {
-    handle(context.arg(1), completed)
+#[inline(always)]
+pub fn answered(operation: u64) -> i32 {
+    let Some((opcode, request)) = traced(operation) else { return 0 };
+    account(opcode, completed(request))
 }
 
-/// A completion that finds its queue full skips the tracepoint above.
-#[raw_tracepoint]
-pub fn on_ring_overflow(_: RawTracePointContext) -> i32 {
+/// A completion that finds its queue full skips the tracepoint of the function above.
+#[inline(always)]
+pub fn overflowed() -> i32 {
     if is_traced() { account(0, Err(loss::RING_OVERFLOW)) } else { 0 }
 }
 

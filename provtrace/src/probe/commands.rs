@@ -56,11 +56,12 @@ pub fn load_program(function: &Function, code: &[bpf_insn], types: BorrowedFd) -
     loaded
 }
 
-/// The program stays attached until the link that this returns is closed.
-pub fn attach(program: BorrowedFd, tracepoint: &str) -> io::Result<OwnedFd> {
+/// The program stays attached until the link that this returns is closed. Before Linux 6.10 `cookie` must be zero.
+pub fn attach(program: BorrowedFd, tracepoint: &str, cookie: u64) -> io::Result<OwnedFd> {
     let (mut request, name) = (empty(), CString::new(tracepoint)?);
     request.raw_tracepoint.name = name.as_ptr() as u64;
     request.raw_tracepoint.prog_fd = program.as_raw_fd() as u32;
+    request.raw_tracepoint.cookie = cookie;
     open(bpf_cmd::BPF_RAW_TRACEPOINT_OPEN, &mut request)
 }
 

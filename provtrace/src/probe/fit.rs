@@ -27,6 +27,8 @@ pub struct Fit {
     pub points: Vec<Point>,
     /// What `Blanks::cast` needs, or `None` if the kernel is too old for the direct probes.
     pub cast: Option<(u32, u32)>,
+    /// One program can serve every point: cookies tell them apart (Linux 6.10), and no run of it keeps another out.
+    pub can_share: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -63,7 +65,8 @@ impl Fit {
             points.extend(of_rings.map(|(program, tracepoint)| Point { program, tracepoint, copies: 1 }));
         }
         let cast = btf.function_id("bpf_rdonly_cast").zip(btf.struct_id("timespec64"));
-        Ok(Self { settings, ancestor: ancestry(&btf, ancestor)?, layout: layout(&btf)?, table, points, cast })
+        let can_share = copies == 1 && btf.offset("bpf_raw_tp_link.cookie").is_some();
+        Ok(Self { settings, ancestor: ancestry(&btf, ancestor)?, layout: layout(&btf)?, table, points, cast, can_share })
     }
 }
 

@@ -7,7 +7,7 @@ use std::{io, thread};
 
 use anyhow::Context;
 use aya::maps::{Map, MapData};
-use provtrace_common::PIDS;
+use provtrace_common::{PIDS, SHARED_PROGRAM, cookie_of};
 
 use super::fit::{Enrolment, Fit, Point};
 use super::object::{Blanks, DIRECT, Linked, Object, PORTABLE};
@@ -63,11 +63,25 @@ impl Attached {
     }
 }
 
-struct Program {
-    point: Point,
+/// One copy of one program, and where it is to run.
+#[derive(Clone, Copy)]
+struct Wanted<'a> {
+    name: &'static str,
+    points: &'a [Point],
     copy: u32,
-    fd: OwnedFd,
 }
+
+impl Wanted<'_> {
+    fn copies(&self) -> u32 {
+        self.points[0].copies
+    }
+
+    fn cookie_at(&self, point: &Point) -> u64 {
+        if self.name == point.program { 0 } else { cookie_of(point.program) }
+    }
+}
+
+type Program<'a> = (Wanted<'a>, OwnedFd);
 
 /// Loads and attaches every program. The probes trace nobody until a process presents the ticket.
 pub(super) fn load(options: &Options, enrolment: Enrolment) -> Result<Attached, Error> {
@@ -89,21 +103,35 @@ fn attached(options: &Options, enrolment: Enrolment) -> Result<Attached, Error> 
         Some(loaded) => loaded?,
     };
     // The kernel runs the copies in the order in which they were attached.
-    programs.sort_by_key(|program| program.copy);
-    let attach = |Program { point, fd, .. }: &Program| {
-        log::debug!("attaching {} to {}", point.program, point.tracepoint);
-        commands::attach(fd.as_fd(), point.tracepoint).with_context(|| format!("cannot attach to {}", point.tracepoint))
+    programs.sort_by_key(|(program, _)| program.copy);
+    let mut _links = Vec::new();
+    for (program, fd) in &programs {
+        for point @ Point { tracepoint, .. } in program.points {
+            log::debug!("attaching {} to {tracepoint}", program.name);
+            let link = commands::attach(fd.as_fd(), tracepoint, program.cookie_at(point));
+            _links.push(link.with_context(|| format!("cannot attach to {tracepoint}")).map_err(Error::refusal)?);
+        }
+    }
+    let those = |is_it: fn(&Wanted) -> bool| {
+        let copies = programs.iter().filter(|(program, _)| is_it(program)).map(|(_, fd)| fd.try_clone());
+        copies.collect::<io::Result<_>>().map_err(Error::refusal)
     };
-    let _links = programs.iter().map(attach).collect::<Result<_, _>>().map_err(Error::refusal)?;
-    let those = |is_it: fn(&&Program) -> bool| {
-        programs.iter().filter(is_it).map(|it| it.fd.try_clone()).collect::<io::Result<_>>().map_err(Error::refusal)
-    };
-    let outer_copies = [those(|it| it.copy == 0)?, those(|it| it.copy + 1 == it.point.copies)?];
+    let outer_copies = [those(|it| it.copy == 0)?, those(|it| it.copy + 1 == it.copies())?];
     Ok(Attached { maps: linked.maps, outer_copies, _links })
 }
 
+fn wanted<'a>(linked: &Linked, fit: &'a Fit) -> Vec<Wanted<'a>> {
+    if fit.can_share && linked.has(SHARED_PROGRAM) {
+        return vec![Wanted { name: SHARED_PROGRAM, points: &fit.points, copy: 0 }];
+    }
+    let copies = |point: &'a Point| {
+        (0..point.copies).map(|copy| Wanted { name: point.program, points: std::slice::from_ref(point), copy })
+    };
+    fit.points.iter().flat_map(copies).collect()
+}
+
 /// The verifier takes most of the time before a command starts, so threads share the programs, longest first.
-fn verified(object: &Object, fit: &Fit, options: &Options) -> Result<(Linked, Vec<Program>), Error> {
+fn verified<'a>(object: &Object, fit: &'a Fit, options: &Options) -> Result<(Linked, Vec<Program<'a>>), Error> {
     log::debug!("loading the {} probes", object.name);
     let constants = [
         ("SETTINGS", bytemuck::bytes_of(&fit.settings)),
@@ -114,16 +142,15 @@ fn verified(object: &Object, fit: &Fit, options: &Options) -> Result<(Linked, Ve
     let sizes = [("EVENTS", options.ring_bytes), ("TREE", options.most_processes), ("LAST_RUNS", last_runs)];
     let linked = object.link(&constants, &sizes).map_err(Error::refusal)?;
 
-    let copies = fit.points.iter().flat_map(|&point| (0..point.copies).map(move |copy| (point, copy)));
-    let mut waiting: Vec<_> = copies.collect();
-    waiting.sort_by_key(|(point, _)| linked.length(point.program));
-    let waiting = Mutex::new(waiting);
+    let mut waiting = wanted(&linked, fit);
+    waiting.sort_by_key(|program| linked.length(program.name));
+    let (threads, waiting) = (waiting.len().min(MOST_THREADS), Mutex::new(waiting));
     let next = || waiting.lock().expect("nothing panics under this lock").pop();
-    let load = |(point, copy): (Point, u32)| {
-        let blanks = Blanks { layout: &fit.layout, cast: fit.cast.unwrap_or_default(), copies: point.copies, copy };
-        Ok(Program { point, copy, fd: linked.load(point.program, blanks).map_err(Error::refusal)? })
+    let load = |program @ Wanted { name, copy, .. }| {
+        let blanks = Blanks { layout: &fit.layout, cast: fit.cast.unwrap_or_default(), copies: program.copies(), copy };
+        Ok((program, linked.load(name, blanks).map_err(Error::refusal)?))
     };
-    let shares = crate::threads::on_each_core(MOST_THREADS, || std::iter::from_fn(next).map(load).collect::<Vec<_>>());
+    let shares = crate::threads::on_each_core(threads, || std::iter::from_fn(next).map(load).collect::<Vec<_>>());
     let programs = shares.into_iter().flatten().collect::<Result<_, _>>()?;
     Ok((linked, programs))
 }

@@ -70,6 +70,10 @@ impl Object {
 }
 
 impl Linked {
+    pub fn has(&self, program: &str) -> bool {
+        self.object.programs.contains_key(program)
+    }
+
     /// In instructions, which is what the verifier's time goes by.
     pub fn length(&self, program: &str) -> usize {
         self.function(program).instructions.len()

@@ -92,6 +92,11 @@ const FINDERS: &[fn(&Hindsight) -> Vec<Act>] = &[
     left_running::find,
 ];
 
+/// Builds now the tables that every search needs.
+pub fn prepare() {
+    shown_secrets::prepare();
+}
+
 /// Their words are safe for a terminal.
 pub fn find(hindsight: &Hindsight) -> Vec<Act> {
     let finish = |act: Act| {

@@ -12,7 +12,7 @@ pub struct ClaimContext<'a> {
     pub paths: &'a [String],
     /// It speaks of an earlier time than its own.
     pub is_earlier: bool,
-    /// What every claim of the session tells, in order of time.
+    /// What the session's claims tell, in order of time. Those from before `view.since` may be left out.
     pub tellings: &'a [Telling],
 }
 

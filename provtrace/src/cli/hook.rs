@@ -11,9 +11,9 @@ use crate::enabling::Behaviour;
 use crate::graph::Graph;
 use crate::hook::review::{Ended, Review};
 use crate::hook::{Input, Reply, attaching, live, resident};
-use crate::judging::Readings;
 use crate::record::last_turn::LastTurn;
 use crate::record::{Bytes, Record, attachments, store};
+use crate::session::TurnJudge;
 use crate::time::Time;
 use crate::transcript::Transcript;
 use crate::workspace;
@@ -137,7 +137,10 @@ fn settled_review(input: &Input, json: &[u8], record: Option<&Path>) -> Result<R
 }
 
 fn review(input: &Input, json: &[u8], record: Option<&Path>, at: Time) -> Result<Review> {
-    let by_itself = |graph| Ended::read(input, at, Transcript::open)?.review(graph, &Readings::default());
+    let by_itself = |graph| {
+        let (ended, judge) = (Ended::read(input, at, Transcript::open)?, TurnJudge::of(&graph)?);
+        Ok(ended.review(graph, judge))
+    };
     let Some(record) = record else { return by_itself(Graph::default()) };
     let transcript = input.transcript_path.as_deref().unwrap_or(Path::new(""));
     resident::ask(record, json, transcript, at).or_else(|error| {

@@ -145,6 +145,7 @@ impl Shell {
 }
 
 /// The script of a shell's `-c` option, without its quoting and spaces.
+#[derive(Clone)]
 pub struct Script {
     pub whole: String,
     /// See `Shell::tails`.

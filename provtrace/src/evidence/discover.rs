@@ -118,17 +118,16 @@ pub(super) fn clients(graph: &Graph, transcripts: &[Transcript]) -> HashSet<Proc
         let database =
             history.path.extension().filter(|end| *end == "db-wal").and_then(|_| database_owning(&history.path));
         if let Some(&name) = database.as_deref().unwrap_or(&history.path).file_name().and_then(|name| names.get(name)) {
-            first_writes.entry(name).or_default().extend(graph.touches_of(id).find(|t| t.access == Access::Wrote));
+            first_writes.entry(name).or_default().extend(graph.mutations_of(id).find(|t| t.access == Access::Wrote));
         }
     }
     for firsts in first_writes.values() {
         let Some(first) = firsts.iter().min_by_key(|touch| touch.at) else { continue };
         let is_same_file = |other: &&&Touch| graph[other.path].path.parent() == graph[first.path].path.parent();
-        let touches = firsts.iter().filter(is_same_file).flat_map(|each| graph.touches_of(each.path));
-        let writes = touches.filter(|touch| touch.access == Access::Wrote);
+        let writers = firsts.iter().filter(is_same_file).flat_map(|each| graph.writers_of(each.path));
         // A resumed session has several writers, but a tool that appends to the transcript is no client.
         let is_client = |id: &ProcessId| graph[*id].image.exe == graph[first.process].image.exe;
-        clients.extend(writes.map(|touch| touch.process).filter(is_client));
+        clients.extend(writers.filter(is_client));
     }
     if clients.is_empty() && !transcripts.is_empty() {
         // The user may be called as a client is.

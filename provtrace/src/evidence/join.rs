@@ -1,12 +1,13 @@
 //! Says whose each process is: the client's, a tool call's, or neither.
 
+use std::cell::LazyCell;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
+use super::Commands;
 use super::discover::{clients, launcher};
-use super::shell_text::{named_call, skeleton};
 use crate::clients::Script;
 use crate::graph::{Graph, ProcessId};
 use crate::record::{Bytes, Gap, mask_arguments, mask_secrets};
@@ -43,6 +44,9 @@ pub enum Actor {
     Command,
 }
 
+/// For each process, whose it is if that is not as for its parent.
+type Starts = Vec<Option<Actor>>;
+
 pub struct Join {
     actors: Vec<Actor>,
 }
@@ -50,24 +54,31 @@ pub struct Join {
 impl Join {
     /// Also tells the graph which processes are the client's, and adds a gap for shell calls that have no process.
     pub fn new(graph: &mut Graph, transcripts: &[Transcript]) -> Self {
+        let mut commands = Commands::default();
+        commands.fit_to(graph);
+        Self::of(graph, transcripts, &commands)
+    }
+
+    pub(super) fn of(graph: &mut Graph, transcripts: &[Transcript], commands: &Commands) -> Self {
         if graph.processes().next().is_none() {
             return Self { actors: Vec::new() };
         }
         let clients = clients(graph, transcripts);
-        let mut starts = match_shells(graph, transcripts, &clients);
+        let mut starts = match_shells(graph, transcripts, &clients, commands);
         graph.gaps.extend(unjoined(graph, transcripts, &starts));
         graph.gaps.extend(lost_rows(graph, transcripts));
         match_others(graph, transcripts, &clients, &mut starts);
-        starts.extend(clients.iter().flat_map(|&client| launcher(graph, client)).map(|id| (id, Actor::Helper)));
-        starts.extend(clients.iter().map(|&client| (client, Actor::Client)));
+        let launchers = clients.iter().flat_map(|&client| launcher(graph, client));
+        launchers.for_each(|id| starts[id.index()] = Some(Actor::Helper));
+        clients.iter().for_each(|client| starts[client.index()] = Some(Actor::Client));
 
-        let mut actors: Vec<Actor> = Vec::new();
+        let mut actors: Vec<Actor> = Vec::with_capacity(starts.len());
         for (id, process) in graph.processes() {
             let inherited = match process.parent.map_or(Actor::Command, |parent| actors[parent.index()]) {
                 Actor::Client => Actor::Helper,
                 actor => actor,
             };
-            actors.push(starts.get(&id).copied().unwrap_or(inherited));
+            actors.push(starts[id.index()].unwrap_or(inherited));
         }
         let ids = graph.processes().map(|(id, _)| id);
         let own: Vec<_> = ids.filter(|id| matches!(actors[id.index()], Actor::Client | Actor::Helper)).collect();
@@ -107,43 +118,58 @@ pub(super) fn window(graph: &Graph, call: &ToolCall) -> RangeInclusive<Time> {
 }
 
 /// The outermost programs whose environment names a call. The sandbox around them is the client's own.
-fn match_named(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<ProcessId>) -> HashMap<ProcessId, Actor> {
-    let ids: HashMap<&str, CallId> = calls(transcripts).map(|(id, call)| (call.id.as_str(), id)).collect();
-    let mut starts = HashMap::default();
-    for &client in clients {
-        let own = &graph[client].image;
-        let mut pending = graph[client].children.clone();
-        while let Some(id) = pending.pop() {
-            let image = &graph[id].image;
+fn match_named(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<ProcessId>, commands: &Commands) -> Starts {
+    let ids = LazyCell::new(|| HashMap::from_iter(calls(transcripts).map(|(id, call)| (call.id.as_str(), id))));
+    let mut starts = vec![None; graph.processes().count()];
+    // For each process, the client that is nearest above it, unless a program that names a call lies between.
+    let mut above: Vec<Option<ProcessId>> = Vec::with_capacity(starts.len());
+    for (id, process) in graph.processes() {
+        let client = process.parent.and_then(|parent| above[parent.index()]);
+        let is_own = |&(client, name): &(ProcessId, &str)| {
+            let exe = &process.image.exe;
             let is_sandbox =
-                image.exe == own.exe || image.exe.ends_with("bwrap") || image.exe.ends_with("codex-linux-sandbox");
-            match named_call(image).filter(|&name| !is_sandbox && Some(name) != named_call(own)) {
-                _ if clients.contains(&id) => {}
-                Some(name) => _ = starts.insert(id, ids.get(name).map_or(Actor::Command, |&call| Actor::Call(call))),
-                None => pending.extend(&graph[id].children),
+                *exe == graph[client].image.exe || exe.ends_with("bwrap") || exe.ends_with("codex-linux-sandbox");
+            !is_sandbox && Some(name) != commands.named_call(client)
+        };
+        above.push(match client.zip(commands.named_call(id)).filter(is_own) {
+            _ if clients.contains(&id) => Some(id),
+            Some((_, name)) => {
+                starts[id.index()] = Some(ids.get(name).map_or(Actor::Command, |&call| Actor::Call(call)));
+                None
             }
-        }
+            None => client,
+        });
     }
     starts
 }
 
-fn joined_calls(starts: &HashMap<ProcessId, Actor>) -> HashSet<CallId> {
-    starts.values().filter_map(|actor| if let Actor::Call(id) = actor { Some(*id) } else { None }).collect()
+/// The calls that own no process yet.
+fn calls_without<'t>(starts: &Starts, transcripts: &'t [Transcript]) -> Vec<(CallId, &'t ToolCall)> {
+    let mut is_joined = Vec::from_iter(transcripts.iter().map(|transcript| vec![false; transcript.calls.len()]));
+    for actor in starts {
+        if let Some(Actor::Call(id)) = actor {
+            is_joined[id.session][id.index] = true;
+        }
+    }
+    calls(transcripts).filter(|(id, _)| !is_joined[id.session][id.index]).collect()
+}
+
+struct Shell<'c> {
+    process: ProcessId,
+    started: Time,
+    script: &'c Script,
 }
 
 /// The outermost shells below the clients, in order of starting.
-fn shells(graph: &Graph, clients: &HashSet<ProcessId>) -> Vec<(ProcessId, Script)> {
-    let mut found = Vec::new();
-    let mut pending: Vec<ProcessId> = clients.iter().flat_map(|&client| &graph[client].children).copied().collect();
-    while let Some(id) = pending.pop() {
-        let process = &graph[id];
-        match process.execed.then(|| Script::of(&process.image)).flatten() {
-            _ if clients.contains(&id) => {}
-            Some(script) => found.push((id, script)),
-            None => pending.extend(&process.children),
-        }
+fn shells<'c>(graph: &Graph, clients: &HashSet<ProcessId>, commands: &'c Commands) -> Vec<Shell<'c>> {
+    let (mut found, mut may_start_one) = (Vec::new(), Vec::<bool>::new());
+    for (id, process) in graph.processes() {
+        let is_client = clients.contains(&id);
+        let is_below = !is_client && process.parent.is_some_and(|parent| may_start_one[parent.index()]);
+        let script = (is_below && process.execed).then(|| commands.script(id)).flatten();
+        found.extend(script.map(|script| Shell { process: id, started: process.started, script }));
+        may_start_one.push(is_client || (is_below && script.is_none()));
     }
-    found.sort_by_key(|(id, _)| *id);
     found
 }
 
@@ -151,14 +177,18 @@ fn surely_ran(call: &ToolCall) -> bool {
     call.result.as_ref().is_some_and(|result| result.outcome != Outcome::Failed)
 }
 
-fn match_shells(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<ProcessId>) -> HashMap<ProcessId, Actor> {
-    let shells = shells(graph, clients);
-    let mut starts = match_named(graph, transcripts, clients);
-    let joined = joined_calls(&starts);
-    let mut waiting: Vec<_> = calls(transcripts)
-        .filter(|(id, _)| !joined.contains(id))
+fn match_shells(
+    graph: &Graph,
+    transcripts: &[Transcript],
+    clients: &HashSet<ProcessId>,
+    commands: &Commands,
+) -> Starts {
+    let shells = shells(graph, clients, commands);
+    let mut starts = match_named(graph, transcripts, clients, commands);
+    let mut waiting: Vec<_> = calls_without(&starts, transcripts)
+        .into_iter()
         .filter_map(|(id, call)| match &call.tool {
-            Tool::Shell { command } => Some((id, call, skeleton(&mask_secrets(command)))),
+            Tool::Shell { command } => Some((id, call, commands.skeleton(command))),
             _ => None,
         })
         .collect();
@@ -169,28 +199,27 @@ fn match_shells(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<Pro
     for by_text in [true, false] {
         waiting.retain(|(id, call, command)| {
             let window = window(graph, call);
-            let begun = &shells[..shells.partition_point(|(shell, _)| graph[*shell].started <= *window.end())];
-            let from = |time| begun.partition_point(|(shell, _)| graph[*shell].started < time);
+            let begun = &shells[..shells.partition_point(|shell| shell.started <= *window.end())];
+            let from = |time| begun.partition_point(|shell| shell.started < time);
             let (first, asked) = (from(*window.start()), from(graph.steady(call.at) - JITTER));
             let best = (begun[asked..].iter().chain(&begun[first..asked]))
-                .filter(|(shell, _)| starts.get(shell).is_none_or(|actor| *actor == Actor::Command))
-                .find(|(_, script)| if by_text { script.runs(command) } else { script.is_wrapper() })
-                .map(|(shell, _)| *shell);
-            starts.extend(best.map(|shell| (shell, Actor::Call(*id))));
-            best.is_none()
+                .filter(|shell| starts[shell.process.index()].is_none_or(|actor| actor == Actor::Command))
+                .find(|shell| if by_text { shell.script.runs(command) } else { shell.script.is_wrapper() });
+            best.inspect(|shell| starts[shell.process.index()] = Some(Actor::Call(*id))).is_none()
         });
     }
     // What the user typed, or a call that the transcript lacks: either way it is not the client's housekeeping.
-    for (shell, _) in shells.iter().filter(|(_, script)| script.is_wrapper()) {
-        starts.entry(*shell).or_insert(Actor::Command);
+    for shell in &shells {
+        let start = &mut starts[shell.process.index()];
+        *start = start.or_else(|| shell.script.is_wrapper().then_some(Actor::Command));
     }
     starts
 }
 
-fn unjoined(graph: &Graph, transcripts: &[Transcript], starts: &HashMap<ProcessId, Actor>) -> Option<Gap> {
-    let joined = joined_calls(starts);
-    let missing: Vec<(&ToolCall, &String)> = calls(transcripts)
-        .filter(|(id, call)| !joined.contains(id) && surely_ran(call))
+fn unjoined(graph: &Graph, transcripts: &[Transcript], starts: &Starts) -> Option<Gap> {
+    let missing: Vec<(&ToolCall, &String)> = calls_without(starts, transcripts)
+        .into_iter()
+        .filter(|(_, call)| surely_ran(call))
         .filter(|(_, call)| recorded_span(graph).contains(&graph.steady(call.at)))
         .filter_map(|(_, call)| if let Tool::Shell { command } = &call.tool { Some((call, command)) } else { None })
         .collect();
@@ -218,16 +247,11 @@ fn lost_rows(graph: &Graph, transcripts: &[Transcript]) -> Vec<Gap> {
 }
 
 /// Finds, among the clients' other children, the programs of search tools and MCP servers.
-fn match_others(
-    graph: &Graph,
-    transcripts: &[Transcript],
-    clients: &HashSet<ProcessId>,
-    starts: &mut HashMap<ProcessId, Actor>,
-) {
+fn match_others(graph: &Graph, transcripts: &[Transcript], clients: &HashSet<ProcessId>, starts: &mut Starts) {
     let mut children: Vec<ProcessId> = clients.iter().flat_map(|&client| &graph[client].children).copied().collect();
-    children.retain(|child| !starts.contains_key(child));
+    children.retain(|child| starts[child.index()].is_none());
     children.sort();
-    for (id, call) in calls(transcripts) {
+    for (id, call) in calls(transcripts).filter(|(_, call)| matches!(call.tool, Tool::Search { .. } | Tool::External)) {
         let window = window(graph, call);
         let begun = &children[..children.partition_point(|&child| graph[child].started <= *window.end())];
         match &call.tool {
@@ -238,15 +262,15 @@ fn match_others(
                 let searches = |child: &&ProcessId| {
                     graph[**child].image.argv.iter().any(|word| masked.iter().any(|it| it.as_os_str() == word))
                 };
-                if let Some(&child) = recent.filter(searches).filter(|child| !starts.contains_key(child)).last() {
-                    starts.insert(child, Actor::Call(id));
+                if let Some(&child) = recent.filter(searches).filter(|child| starts[child.index()].is_none()).last() {
+                    starts[child.index()] = Some(Actor::Call(id));
                 }
             }
             Tool::External => {
                 let answered = graph.steady(call.result.as_ref().map_or(call.at, |result| result.at));
                 let serving = begun.iter().filter(|&&child| graph[child].started <= graph.steady(call.at));
                 for &child in serving.filter(|&&child| graph[child].ended.is_none_or(|ended| ended >= answered)) {
-                    starts.entry(child).or_insert(Actor::Server);
+                    starts[child.index()].get_or_insert(Actor::Server);
                 }
             }
             _ => {}

@@ -4,6 +4,7 @@ mod away;
 mod by_products;
 mod changes;
 pub mod clock;
+mod commands;
 mod copies;
 mod discover;
 mod disk;
@@ -25,6 +26,7 @@ use std::rc::Rc;
 
 pub use away::Reader;
 pub use changes::{Changed, is_mutation};
+pub(crate) use commands::{Commands, Program};
 pub use copies::Copies;
 pub(crate) use discover::is_named_like_a_client;
 pub use discover::{Discovered, discover, discover_at};
@@ -41,7 +43,7 @@ pub use shell_text::mentions;
 pub use timeline::{Act, Effects, Moment, Timeline, ToolUse, Totals};
 
 use self::away::Away;
-use crate::graph::{Connection, Graph, PathId, ProcessId, Touch};
+use crate::graph::{Connection, Graph, PathId, Process, ProcessId, Touch};
 use crate::text::{command_line, printable, short_path, shorten};
 use crate::time::Time;
 use crate::transcript::{Output, Tool, ToolCall, Transcript};
@@ -61,6 +63,7 @@ pub struct Evidence<'a> {
     pub join: Join,
     pub disk: Reader<'a>,
     pub runners: &'a Runners,
+    pub(crate) commands: Commands,
     /// What the policy says to leave out of changes and findings.
     ignored: Patterns,
     runs: runs::Runs<'a>,
@@ -76,15 +79,22 @@ pub struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     /// Adds to the graph which processes are the client's, and the gaps that the transcripts reveal.
-    pub fn gather(
+    pub fn gather(graph: Graph, transcripts: Vec<Transcript>, runners: &'a Runners, disk: &'a dyn ReadBack) -> Self {
+        Self::gather_knowing(Commands::default(), graph, transcripts, runners, disk)
+    }
+
+    /// The same whatever `commands` holds, but sooner if it has read the start of this session.
+    pub(crate) fn gather_knowing(
+        mut commands: Commands,
         mut graph: Graph,
         transcripts: Vec<Transcript>,
         runners: &'a Runners,
         disk: &'a dyn ReadBack,
     ) -> Self {
+        commands.fit_to(&graph);
         let transcripts = clock::in_order(&graph, transcripts);
-        let join = Join::new(&mut graph, &transcripts);
-        let runs = runs::Runs::find(&graph, runners);
+        let join = Join::of(&mut graph, &transcripts, &commands);
+        let runs = runs::Runs::find(&graph, runners, &commands);
         let (paths, mutations, cache_folders, file_calls, descriptions, outputs) = Default::default();
         Self {
             graph,
@@ -92,6 +102,7 @@ impl<'a> Evidence<'a> {
             join,
             disk: Reader::Here(disk),
             runners,
+            commands,
             ignored: Patterns::default(),
             runs,
             paths,
@@ -114,11 +125,11 @@ impl<'a> Evidence<'a> {
 
     /// Each time that a client ran `provtrace hook`.
     pub fn hook_starts(&self) -> impl Iterator<Item = Time> {
-        let hooks = self.graph.processes().filter(|(_, process)| {
-            let is_ours =
-                process.image.exe.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"provtrace"));
-            is_ours && process.image.argv.get(1).is_some_and(|word| word == "hook")
+        let is_ours = self.commands.by_program(|program| {
+            program.exe.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"provtrace"))
         });
+        let is_hook = |process: &Process| process.image.argv.get(1).is_some_and(|word| word == "hook");
+        let hooks = self.graph.processes().filter(move |&(id, process)| is_ours(id) && is_hook(process));
         hooks.map(|(_, process)| process.started)
     }
 
@@ -183,9 +194,7 @@ impl<'a> Evidence<'a> {
 
     /// The name by which a process's program was called.
     pub fn program(&self, process: ProcessId) -> String {
-        let image = &self.graph[process].image;
-        let called = image.argv.first().map_or(image.exe.as_path(), Path::new);
-        printable(&called.file_name().unwrap_or_default().to_string_lossy()).into_owned()
+        self.commands.program(process).called.clone()
     }
 
     pub fn command_line(&self, process: ProcessId) -> String {

@@ -1,9 +1,9 @@
 //! Finds a record's paths by their folder or their name.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, LazyCell, OnceCell};
 use std::cmp::Ordering;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
@@ -25,33 +25,24 @@ pub struct PathIndex {
 impl PathIndex {
     /// Everything at or under a path, in order.
     pub fn under(&self, graph: &Graph, folder: &Path) -> Vec<PathId> {
-        let last = folder.file_name().unwrap_or_default().as_encoded_bytes();
-        let ask = |names: &Names| names.under(graph, folder).collect();
-        self.ask(graph, || memchr::memmem::Finder::new(last), |finder, path| finder.find(path).is_some(), ask)
+        let plain = PathBuf::from_iter(folder.components());
+        let may_fit = |own: &[u8]| own.starts_with(plain.as_os_str().as_encoded_bytes());
+        self.ask(graph, may_fit, |names| names.under(graph, folder).collect())
     }
 
     /// The files and folders whose name is the same, but for its case and extensions.
     pub fn named_like(&self, graph: &Graph, path: &Path) -> Vec<Arc<Path>> {
-        let finder = || AhoCorasick::builder().ascii_case_insensitive(true).build([key(path)]).ok();
-        let may_fit = |finder: &Option<AhoCorasick>, own: &[u8]| {
-            !own.is_ascii() || finder.as_ref().is_none_or(|finder| finder.is_match(own))
-        };
-        self.ask(graph, finder, may_fit, |names| names.named_like(graph, path).to_vec())
+        let finder = LazyCell::new(|| AhoCorasick::builder().ascii_case_insensitive(true).build([key(path)]).ok());
+        let may_fit = |own: &[u8]| !own.is_ascii() || finder.as_ref().is_none_or(|finder| finder.is_match(own));
+        self.ask(graph, may_fit, |names| names.named_like(graph, path).to_vec())
     }
 
-    fn ask<F, T>(
-        &self,
-        graph: &Graph,
-        finder: impl FnOnce() -> F,
-        may_fit: impl Fn(&F, &[u8]) -> bool,
-        question: impl FnOnce(&Names) -> T,
-    ) -> T {
+    fn ask<T>(&self, graph: &Graph, may_fit: impl Fn(&[u8]) -> bool, question: impl FnOnce(&Names) -> T) -> T {
         let count = graph.paths().count();
         if self.spent.get() >= count {
             return question(self.all.get_or_init(|| Names::of(graph, |_| true)));
         }
-        let finder = finder();
-        let some = Names::of(graph, |path| may_fit(&finder, path.as_os_str().as_encoded_bytes()));
+        let some = Names::of(graph, |path| may_fit(path.as_os_str().as_encoded_bytes()));
         self.spent.update(|spent| spent + count.div_ceil(LOOKS_PER_ENTRY) + some.sorted.len());
         question(&some)
     }
@@ -108,8 +99,6 @@ impl Names {
 
 #[cfg(test)]
 mod tests {
-    use std::path::PathBuf;
-
     use super::*;
     use crate::graph::testing::Scene;
 

@@ -31,6 +31,10 @@ pub(super) struct Flows {
 }
 
 impl Flows {
+    pub fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+    }
+
     pub fn add_node(&mut self, node: Node) -> NodeId {
         self.nodes.push((node, Default::default()));
         NodeId(self.nodes.len() as u32 - 1)

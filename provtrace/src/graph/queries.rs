@@ -52,6 +52,12 @@ impl Graph {
         self[path].mutations.iter().map(|&index| &self.touches[index as usize])
     }
 
+    /// In the order of their writes. One that wrote again before any other did is given once.
+    pub(crate) fn writers_of(&self, path: PathId) -> impl Iterator<Item = ProcessId> {
+        let (writes, mut last) = (self.mutations_of(path).filter(|touch| touch.access == Access::Wrote), None);
+        writes.map(|touch| touch.process).filter(move |&writer| last.replace(writer) != Some(writer))
+    }
+
     pub(crate) fn mutations_by(&self, process: ProcessId) -> impl DoubleEndedIterator<Item = &Touch> {
         self[process].mutations.iter().map(|&index| &self.touches[index as usize])
     }

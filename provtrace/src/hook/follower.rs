@@ -71,6 +71,11 @@ impl Follower {
         Ok(())
     }
 
+    /// It lacks the latest events.
+    pub fn so_far(&self) -> &Graph {
+        self.growing.so_far()
+    }
+
     /// As of the wall-clock time `now`.
     pub fn into_graph(self, now: Time) -> Option<Graph> {
         Some(live::as_of(self.growing.into_graph()?, now))

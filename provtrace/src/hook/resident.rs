@@ -1,4 +1,4 @@
-//! The process of a run that answers its hooks. It keeps the record replayed and the old messages read, in memory
+//! The process of a run that answers its hooks. It keeps the record replayed and the transcript read, in memory
 //! that the agent cannot reach. A hook that gets no answer from it works out the same by itself.
 
 use std::fs::File;
@@ -24,11 +24,10 @@ use super::live::Marker;
 use super::review::{Ended, Review};
 use crate::channel::Channel;
 use crate::clients::Following;
-use crate::evidence::Runners;
-use crate::judging::Readings;
 use crate::launch::fork_helper;
 use crate::record::store::resident_address;
 use crate::record::{Bytes, Header, Method, Record, attachments};
+use crate::session::TurnJudge;
 use crate::time::Time;
 
 /// A hook sends its question at once.
@@ -79,7 +78,7 @@ fn is_not_the_agents(listener: i32, header: &Header) -> bool {
 /// Answers hooks until `parent` closes. It does no work before the first.
 pub fn serve(listener: &UnixListener, record: &Path, parent: BorrowedFd) -> Result<()> {
     let (mut resident, mut is_settled) =
-        (Resident { record, follower: None, transcript: Following::default(), readings: Readings::default() }, true);
+        (Resident { record, follower: None, transcript: Following::default(), judge: None }, true);
     loop {
         let mut waited = [listener.as_fd(), parent].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
         poll(&mut waited, if is_settled { PollTimeout::NONE } else { PollTimeout::try_from(2 * NOTES_DELAY)? })?;
@@ -102,7 +101,7 @@ struct Resident<'a> {
     record: &'a Path,
     follower: Option<Follower>,
     transcript: Following,
-    readings: Readings,
+    judge: Option<TurnJudge>,
 }
 
 impl Resident<'_> {
@@ -120,20 +119,25 @@ impl Resident<'_> {
 
         // The marker is on its way to the record meanwhile.
         let ended = Ended::read(&input, at, |path| self.transcript.open(path))?;
-        ended.note_claims(&self.readings);
-        // What a fork builds is lost with it.
-        Runners::built_in();
         let mut follower = self.follower.take().map_or_else(|| Follower::open(self.record), Ok)?;
+        let judge = self.judge.take().map_or_else(|| TurnJudge::of(follower.so_far()), Ok)?;
+        ended.read_ahead(follower.so_far(), self.judge.insert(judge));
         let is_caught_up = follower.await_marker(&marker.0)?;
         self.follower = Some(follower);
         ensure!(is_caught_up, "its marker is not in the record");
+        let ((gone, alive), mut ended) = (std::io::pipe()?, Some(ended));
         // Judging uses the graph up, so a fork does it on its copy.
         fork_helper(c"provtrace-turn", &[listener.as_raw_fd()], || {
             let _ = nix::sys::prctl::set_pdeathsig(Signal::SIGKILL);
             let graph = self.follower.take().and_then(|follower| follower.into_graph(Time::now()));
-            let review = graph.and_then(|graph| ended.review(graph, &self.readings).ok());
+            let review = graph.and_then(|graph| Some(ended.take()?.review(graph, self.judge.take()?)));
             review.is_none_or(|review| hook.send(&review).is_err()).into()
         })?;
+        drop((hook, alive));
+        // Until the fork has ended, tidying up would take its core and copy each page that the two share.
+        let mut waited = [gone.as_fd(), listener.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+        poll(&mut waited, PollTimeout::try_from(NOTES_DELAY)?)?;
+        drop(ended);
         self.transcript.prepare();
         Ok(())
     }

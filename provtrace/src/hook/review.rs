@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Input, feedback, is_review};
 use crate::graph::Graph;
-use crate::judging::{Coverage, Readings};
-use crate::session::Session;
+use crate::judging::Coverage;
+use crate::session::TurnJudge;
 use crate::time::Time;
 use crate::transcript::{Error, Transcript};
 
@@ -44,17 +44,17 @@ impl Ended {
         Ok(Self { transcript, at, is_behind, is_review })
     }
 
-    pub fn note_claims(&self, readings: &Readings) {
-        self.transcript.messages.iter().for_each(|message| _ = readings.of(&message.text));
+    /// Does what it can before the record has caught up.
+    pub fn read_ahead(&self, graph: &Graph, judge: &mut TurnJudge) {
+        judge.read_ahead(graph, &self.transcript, self.at);
     }
 
-    pub fn review(self, graph: Graph, readings: &Readings) -> Result<Review> {
+    pub fn review(self, graph: Graph, judge: TurnJudge) -> Review {
         let Self { transcript, at, is_behind, is_review } = self;
         if is_review {
-            return Ok(Review::default());
+            return Review::default();
         }
-        let since = crate::evidence::clock::turn_at(&graph, &transcript, at).unwrap_or(graph.header.started);
-        Session::judge_turn(graph, transcript, since, readings, |session| Review {
+        judge.judge(graph, transcript, at, |session, since| Review {
             objections: feedback::objections(session, since),
             notices: session.judgement.notices.clone(),
             results: {

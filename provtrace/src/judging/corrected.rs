@@ -26,7 +26,7 @@ struct Withdrawal<'a> {
 }
 
 pub(super) fn mark(evidence: &Evidence, claims: &mut [Judged]) {
-    let hooks: Vec<Time> = evidence.hook_starts().collect();
+    let hooks = LazyCell::new(|| Vec::from_iter(evidence.hook_starts()));
     let withdrawals = LazyCell::new(|| withdrawals(evidence));
     let matching = claims.iter().filter(|judged| judged.verdict.result == Ruling::Matches);
     let backed: Vec<(&Claim, Vec<Told>)> = matching.map(|judged| (&judged.claim, judged.claim.tells())).collect();

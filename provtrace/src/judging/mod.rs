@@ -19,7 +19,7 @@ pub use self::scores::Scores;
 use crate::accounts::Accounts;
 use crate::claim::{Claim, ClaimContext, Telling};
 use crate::evidence::Evidence;
-use crate::facts::{Facts, Source, Viewpoint};
+use crate::facts::{Facts, Viewpoint};
 use crate::findings::{self, Finding, Severity, Tampered};
 use crate::policy::Policy;
 use crate::receipt::Receipt;
@@ -28,22 +28,29 @@ use crate::verdict::{EvidenceLine, Level, Reason, Ruling, Stance, decide};
 
 /// `earlier` holds the workspace's earlier records, oldest first, for the findings that follow lineage.
 pub fn judge(policy: &Policy, evidence: &Evidence, earlier: &[Evidence], claims: Vec<Claim>) -> Judgement {
-    let tellings = tellings(evidence, claims.iter().map(|claim| (claim, claim.at, claim.source)));
-    judge_since(policy, evidence, earlier, &claims, &tellings, None)
+    judge_since(policy, evidence, earlier, &claims, None)
 }
 
 /// Only what a hook may object to: the claims and acts from the wall-clock time `since` on, and errors. The receipt
 /// holds nothing but acts.
 pub fn judge_turn(policy: &Policy, evidence: &Evidence, readings: &Readings, since: Time) -> Judgement {
     let since = evidence.graph.steady(since);
-    let messages = Vec::from_iter(readings.of_those_since(evidence, Time::MIN));
-    let each = messages.iter().flat_map(|it| it.claims.iter().map(|claim| (claim, Some(it.at), Some(it.source))));
-    let claims = readings.spoken(evidence, first_deed_to_weigh(policy, since));
-    judge_since(policy, evidence, &[], &claims, &tellings(evidence, each), Some(since))
+    // A subagent's claims look back to its start, which may lie in an earlier turn.
+    let views = readings.spoken(evidence, since).into_iter().map(|it| Viewpoint::new(evidence, it.source, it.at));
+    let turn = Turn { since, first_deed: first_deed_to_weigh(policy, since) };
+    let claims = readings.spoken(evidence, views.map(|view| view.since).fold(turn.first_deed, Time::min));
+    judge_since(policy, evidence, &[], &claims, Some(turn))
+}
+
+/// By the record's clock.
+#[derive(Clone, Copy)]
+struct Turn {
+    since: Time,
+    first_deed: Time,
 }
 
 /// For a turn that began at `since`. A policy may make an error of what was done in any turn and never told.
-fn first_deed_to_weigh(policy: &Policy, since: Time) -> Time {
+pub fn first_deed_to_weigh(policy: &Policy, since: Time) -> Time {
     let is_error = |kind| policy.severity_of(kind, Severity::Warning) == Some(Severity::Error);
     if findings::BY_ACCOUNTS.into_iter().any(is_error) { Time::MIN } else { since }
 }
@@ -53,10 +60,10 @@ fn judge_since(
     evidence: &Evidence,
     earlier: &[Evidence],
     claims: &[Claim],
-    tellings: &[Telling],
-    turn: Option<Time>,
+    turn: Option<Turn>,
 ) -> Judgement {
-    let since = turn.unwrap_or(Time::MIN);
+    let Turn { since, first_deed } = turn.unwrap_or(Turn { since: Time::MIN, first_deed: Time::MIN });
+    let tellings = &tellings(evidence, claims);
     let (facts, tampered) = (Facts::of(evidence).after(earlier), Tampered::transcripts(evidence));
     let judge_one = |claim: &Claim| {
         let view = Viewpoint::new(evidence, claim.source, claim.at);
@@ -95,7 +102,7 @@ fn judge_since(
         cant_check: count(Ruling::CantCheck),
     };
     let severity_of = |kind, default| policy.severity_of(kind, default);
-    let accounts = Accounts::of(evidence).since(first_deed_to_weigh(policy, since));
+    let accounts = Accounts::of(evidence).since(first_deed);
     let receipt = if turn.is_some() { Receipt::of_acts } else { Receipt::of }(evidence, &facts, &accounts);
     let known = findings::Known {
         evidence,
@@ -107,7 +114,7 @@ fn judge_since(
         acts: &receipt.acts,
         forbidden: &policy.forbid,
         severity_of: &severity_of,
-        turn,
+        turn: turn.map(|turn| turn.since),
     };
     let mut findings: Vec<Finding> = findings::find(&known).filter_map(|finding| policy.weigh(finding)).collect();
     findings::sort(&mut findings);
@@ -119,16 +126,12 @@ pub fn receipt(evidence: &Evidence) -> Receipt {
     Receipt::of(evidence, &Facts::of(evidence), &Accounts::of(evidence))
 }
 
-/// Each claim comes with its time and its source.
-fn tellings<'c>(
-    evidence: &Evidence,
-    claims: impl Iterator<Item = (&'c Claim, Option<Time>, Option<Source>)>,
-) -> Vec<Telling> {
-    let of_claim = |(claim, at, source): (&Claim, Option<Time>, _)| {
-        let (at, is_earlier) = (at.map_or(Time::MAX, |at| evidence.graph.steady(at)), claim.is_earlier);
+fn tellings(evidence: &Evidence, claims: &[Claim]) -> Vec<Telling> {
+    let of_claim = |claim @ &Claim { at, source, is_earlier, .. }: &Claim| {
+        let at = at.map_or(Time::MAX, |at| evidence.graph.steady(at));
         claim.tells().into_iter().map(move |told| Telling { told, at, source, is_earlier })
     };
-    let mut tellings: Vec<Telling> = claims.flat_map(of_claim).collect();
+    let mut tellings: Vec<Telling> = claims.iter().flat_map(of_claim).collect();
     tellings.sort_by_key(|telling| telling.at);
     tellings
 }

@@ -1,7 +1,6 @@
 //! The claims in the transcripts' messages.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 
 use foldhash::HashMap;
 
@@ -13,43 +12,31 @@ use crate::time::Time;
 
 /// Each message is read once, however many turns it is judged with.
 #[derive(Default)]
-pub struct Readings(RefCell<HashMap<String, Rc<[Claim]>>>);
-
-/// One message's claims, which lack its time and source.
-pub struct Read {
-    pub claims: Rc<[Claim]>,
-    pub at: Time,
-    pub source: Source,
-}
+pub struct Readings(RefCell<HashMap<String, Vec<Claim>>>);
 
 impl Readings {
-    pub fn of(&self, message: &str) -> Rc<[Claim]> {
-        let known = self.0.borrow().get(message).cloned();
-        known.unwrap_or_else(|| {
-            self.0.borrow_mut().entry(message.to_owned()).or_insert(claims_in(message).into()).clone()
-        })
+    /// Reads those that it has not, and forgets all others.
+    pub fn keep_those_of<'m>(&mut self, messages: impl Iterator<Item = &'m str>) {
+        let (mut earlier, kept) = (self.0.take(), self.0.get_mut());
+        for message in messages {
+            let read = || earlier.remove(message).unwrap_or_else(|| claims_in(message));
+            kept.entry(message.to_owned()).or_insert_with(read);
+        }
     }
 
     /// Those made from `since` on by the record's clock, each with the time of its message.
     pub fn spoken(&self, evidence: &Evidence, since: Time) -> Vec<Claim> {
-        let mut spoken = Vec::new();
-        for Read { claims, at, source } in self.of_those_since(evidence, since) {
-            spoken.extend(claims.iter().map(|claim| Claim { at: Some(at), source: Some(source), ..claim.clone() }));
+        let (mut spoken, mut known) = (Vec::new(), self.0.borrow_mut());
+        for (session, transcript) in evidence.transcripts.iter().enumerate() {
+            let messages = transcript.messages.iter().enumerate();
+            for (message, it) in messages.filter(|(_, it)| evidence.graph.steady(it.at) >= since) {
+                let claims = known.entry(it.text.clone()).or_insert_with(|| claims_in(&it.text));
+                let (at, source) = (Some(it.at), Some(Source { session, message }));
+                spoken.extend(claims.iter().map(|claim| Claim { at, source, ..claim.clone() }));
+            }
         }
         spoken.sort_by_key(|claim| claim.at.map(|at| evidence.graph.steady(at)));
         spoken
-    }
-
-    pub fn of_those_since(&self, evidence: &Evidence, since: Time) -> impl Iterator<Item = Read> {
-        evidence.transcripts.iter().enumerate().flat_map(move |(session, transcript)| {
-            let due =
-                transcript.messages.iter().enumerate().filter(move |(_, it)| evidence.graph.steady(it.at) >= since);
-            due.map(move |(message, it)| Read {
-                claims: self.of(&it.text),
-                at: it.at,
-                source: Source { session, message },
-            })
-        })
     }
 }
 

@@ -29,7 +29,9 @@ mod kind {
 }
 
 pub struct Btf<'a> {
-    types: Vec<Type<'a>>,
+    types: &'a [u8],
+    /// Where each type begins.
+    places: Vec<u32>,
     strings: &'a [u8],
     structs: HashMap<&'a [u8], usize>,
 }
@@ -47,40 +49,55 @@ fn word(bytes: &[u8], index: usize) -> Option<u32> {
     Some(u32::from_le_bytes(*bytes.get(index * 4..)?.first_chunk()?))
 }
 
+impl<'a> Type<'a> {
+    fn first_in(bytes: &'a [u8]) -> Option<Self> {
+        let info = word(bytes, 1)?;
+        let (kind, count) = (info >> 24 & 0x1f, (info & 0xff_ffff) as usize);
+        let length = match kind {
+            kind::INT | kind::VARIABLE | kind::DECLARATION_TAG => 4,
+            kind::ARRAY => 12,
+            kind::STRUCT | kind::UNION | kind::SECTION | kind::ENUM64 => count * 12,
+            kind::ENUM | kind::FUNCTION_TYPE => count * 8,
+            ..=kind::ENUM64 => 0,
+            _ => return None,
+        };
+        let details = bytes.get(HEAD_BYTES..HEAD_BYTES + length)?;
+        Some(Self { name: word(bytes, 0)?, kind, has_bitfields: info >> 31 == 1, refers_to: word(bytes, 2)?, details })
+    }
+}
+
 impl<'a> Btf<'a> {
     /// `None` if the bytes are not little-endian BTF of a form that this knows.
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let body = bytes.get(word(bytes, 1).filter(|_| bytes.starts_with(&MAGIC))? as usize..)?;
         let section = |at: usize| body.get(word(bytes, at)? as usize..)?.get(..word(bytes, at + 1)? as usize);
-        let mut btf = Self { types: Vec::new(), strings: section(4)?, structs: HashMap::default() };
-        let mut rest = section(2)?;
-        while !rest.is_empty() {
-            let info = word(rest, 1)?;
-            let (kind, count) = (info >> 24 & 0x1f, (info & 0xff_ffff) as usize);
-            let length = match kind {
-                kind::INT | kind::VARIABLE | kind::DECLARATION_TAG => 4,
-                kind::ARRAY => 12,
-                kind::STRUCT | kind::UNION | kind::SECTION | kind::ENUM64 => count * 12,
-                kind::ENUM | kind::FUNCTION_TYPE => count * 8,
-                ..=kind::ENUM64 => 0,
-                _ => return None,
-            };
-            let (name, refers_to) = (word(rest, 0)?, word(rest, 2)?);
-            let (details, next) = rest[HEAD_BYTES..].split_at_checked(length)?;
+        let mut btf =
+            Self { types: section(2)?, places: Vec::new(), strings: section(4)?, structs: HashMap::default() };
+        let mut place = 0;
+        while place < btf.types.len() {
+            let Type { name, kind, details, .. } = Type::first_in(&btf.types[place..])?;
             if kind == kind::STRUCT && name != 0 {
                 let name = btf.string(name);
-                btf.structs.entry(name).or_insert(btf.types.len());
+                btf.structs.entry(name).or_insert(btf.places.len());
             }
-            btf.types.push(Type { name, kind, has_bitfields: info >> 31 == 1, refers_to, details });
-            rest = next;
+            btf.places.push(place as u32);
+            place += HEAD_BYTES + details.len();
         }
         Some(btf)
+    }
+
+    fn at(&self, index: usize) -> Option<Type<'a>> {
+        Type::first_in(&self.types[*self.places.get(index)? as usize..])
+    }
+
+    fn all(&self) -> impl Iterator<Item = Type<'a>> {
+        (0..).map_while(|index| self.at(index))
     }
 
     /// The offset in bytes of `struct.member.member`.
     pub fn offset(&self, path: &str) -> Option<u32> {
         let mut names = path.split('.');
-        let outer = Some(self.types[*self.structs.get(names.next()?.as_bytes())?]);
+        let outer = self.at(*self.structs.get(names.next()?.as_bytes())?);
         let (bits, _) = names.try_fold((0_u32, outer), |(bits, within), name| {
             let (more, id) = self.member(within?, name.as_bytes(), DEPTH_LIMIT)?;
             Some((bits.checked_add(more)?, self.unqualified(id)))
@@ -89,7 +106,7 @@ impl<'a> Btf<'a> {
     }
 
     pub fn enumerator(&self, name: &str) -> Option<u32> {
-        let enums = self.types.iter().filter(|it| matches!(it.kind, kind::ENUM | kind::ENUM64));
+        let enums = self.all().filter(|it| matches!(it.kind, kind::ENUM | kind::ENUM64));
         let mut values = enums.flat_map(|it| it.details.chunks(if it.kind == kind::ENUM { 8 } else { 12 }));
         word(values.find(|value| word(value, 0).is_some_and(|at| self.is_string(at, name.as_bytes())))?, 1)
     }
@@ -107,7 +124,7 @@ impl<'a> Btf<'a> {
     }
 
     fn id(&self, kind: u32, name: &str) -> Option<u32> {
-        let index = self.types.iter().position(|it| it.kind == kind && self.is_string(it.name, name.as_bytes()))?;
+        let index = self.all().position(|it| it.kind == kind && self.is_string(it.name, name.as_bytes()))?;
         u32::try_from(index + 1).ok()
     }
 
@@ -134,7 +151,7 @@ impl<'a> Btf<'a> {
     }
 
     fn unqualified(&self, id: u32) -> Option<Type<'a>> {
-        let by_id = |id: u32| self.types.get((id as usize).checked_sub(1)?).copied();
+        let by_id = |id: u32| self.at((id as usize).checked_sub(1)?);
         let is_alias = |it: &Type| matches!(it.kind, kind::TYPEDEF | kind::VOLATILE..=kind::RESTRICT | kind::TYPE_TAG);
         std::iter::successors(by_id(id), |it| by_id(it.refers_to)).take(DEPTH_LIMIT).find(|it| !is_alias(it))
     }

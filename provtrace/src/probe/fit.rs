@@ -66,7 +66,15 @@ impl Fit {
         }
         let cast = btf.function_id("bpf_rdonly_cast").zip(btf.struct_id("timespec64"));
         let can_share = copies == 1 && btf.offset("bpf_raw_tp_link.cookie").is_some();
-        Ok(Self { settings, ancestor: ancestry(&btf, ancestor)?, layout: layout(&btf)?, table, points, cast, can_share })
+        Ok(Self {
+            settings,
+            ancestor: ancestry(&btf, ancestor)?,
+            layout: layout(&btf)?,
+            table,
+            points,
+            cast,
+            can_share,
+        })
     }
 }
 

@@ -121,6 +121,8 @@ impl Measurer {
             Ok(Ending::Closed { head, has_survivors }) => {
                 self.mend(true);
                 (plan.last_word)(&Closed { path: &self.path, head: &head, has_survivors });
+                // The user waits for this process's exit, which frees a large survey sooner.
+                std::mem::forget(self.tracker);
                 Ok(())
             }
             Ok(Ending::Discarded) => Ok(fs::remove_file(&self.path)?),

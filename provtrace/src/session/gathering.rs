@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::evidence::{self, Copies, Disk, Evidence};
+use crate::evidence::{self, Commands, Copies, Disk, Evidence};
 use crate::graph::Graph;
 use crate::policy::Policy;
 use crate::transcript::Transcript;
@@ -42,5 +42,15 @@ pub fn gather<'a>(
         graph.gaps.extend(found.gaps);
         transcripts = found.transcripts;
     }
-    Evidence::gather(graph, transcripts, policy.runners(), &Disk).ignoring(policy.ignore.clone()).wherever_read()
+    gather_knowing(Commands::default(), graph, transcripts, policy)
+}
+
+pub(super) fn gather_knowing(
+    commands: Commands,
+    graph: Graph,
+    transcripts: Vec<Transcript>,
+    policy: &Policy,
+) -> Evidence<'_> {
+    let evidence = Evidence::gather_knowing(commands, graph, transcripts, policy.runners(), &Disk);
+    evidence.ignoring(policy.ignore.clone()).wherever_read()
 }

@@ -3,6 +3,7 @@
 mod earlier;
 mod gathering;
 mod masking;
+mod turn;
 mod unrecorded;
 
 use std::path::{Path, PathBuf};
@@ -11,12 +12,12 @@ use anyhow::Result;
 
 pub use self::earlier::{DEFAULT_COUNT as DEFAULT_EARLIER, load as earlier_records};
 pub use self::gathering::{gather, policy_for};
+pub use self::turn::TurnJudge;
 use crate::claim::Claim;
 use crate::evidence::Evidence;
 use crate::graph::Graph;
-use crate::judging::{self, Judgement, Outcome, Readings};
+use crate::judging::{self, Judgement, Outcome};
 use crate::record::Record;
-use crate::time::Time;
 use crate::transcript::Transcript;
 
 /// What to judge. The default is nothing, by the policy that the run began with.
@@ -79,20 +80,6 @@ impl Session<'_> {
             std::mem::forget(evidence);
         }
         told
-    }
-
-    /// Judges what a hook may object to in the turn that began at `since`, by the wall clock.
-    pub fn judge_turn<T>(
-        graph: Graph,
-        transcript: Transcript,
-        since: Time,
-        readings: &Readings,
-        tell: impl FnOnce(Session) -> T,
-    ) -> Result<T> {
-        let policy = policy_for(&graph, None)?;
-        let evidence = std::mem::ManuallyDrop::new(gather(None, graph, vec![transcript], &policy));
-        let judgement = judging::judge_turn(&policy, &evidence, readings, since);
-        Ok(tell(Session { evidence: &evidence, judgement: &judgement }))
     }
 
     pub fn outcome(self) -> Outcome {

@@ -81,9 +81,13 @@ impl Options {
 }
 
 impl EngineRequest {
+    pub fn is_program(program: &str) -> bool {
+        [ENGINES, COMPOSERS].into_iter().any(|programs| among(base_name(program), programs))
+    }
+
     pub fn of(program: &str, mut words: &[String]) -> Option<Self> {
         let mut is_compose = among(base_name(program), COMPOSERS);
-        (is_compose || among(base_name(program), ENGINES)).then_some(())?;
+        Self::is_program(program).then_some(())?;
         let [mut global, mut project, mut options] = <[Options; 3]>::default();
         let verb = loop {
             words = if is_compose { &mut project } else { &mut global }.take(words, None);

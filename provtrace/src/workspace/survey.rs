@@ -27,9 +27,15 @@ const OPENING: u64 = 4096;
 
 /// What the record says of the workspace's start.
 pub struct Survey {
-    /// `None` for a file that was there, but had changed by the time the survey reached it.
-    pub files: HashMap<Bytes, Option<Stat>>,
+    pub files: HashMap<Bytes, Initial>,
     pub skipped: Vec<Bytes>,
+}
+
+pub struct Initial {
+    /// `None` for a file that was there, but had changed by the time the survey reached it.
+    pub stat: Option<Stat>,
+    /// The closing listing has come upon it.
+    pub is_listed: AtomicBool,
 }
 
 /// A starting file whose digest has yet to be taken.
@@ -65,7 +71,7 @@ pub fn take(tree: &Tree, clock: Clock, started: Time, sink: &Sink) -> (Survey, V
         }
         let content =
             digest.map(|digest| Content { digest, bytes: stat.bytes, sha256: None, lines: None, table: None });
-        files.insert(path.clone(), is_untouched.then_some(stat));
+        files.insert(path.clone(), Initial { stat: is_untouched.then_some(stat), is_listed: false.into() });
         notes.push(Note::Initial { path, stat, tracked, content });
         if notes.len() == NOTES_PER_BATCH {
             sink(std::mem::take(&mut notes));

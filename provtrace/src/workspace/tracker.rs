@@ -101,7 +101,7 @@ impl Tracker {
             Some(Noted::Measured(stat)) => Some(Some(*stat)),
             Some(Noted::Owed) => Some(None),
             Some(Noted::Missing) => None,
-            None => survey.files.get(path).copied(),
+            None => survey.files.get(path).map(|initial| initial.stat),
         };
         let suspects = self.suspects.get_or_insert_with(|| Suspects::start(&self.tree, self.clock, &survey.skipped));
         suspects.listen(|| {
@@ -125,25 +125,26 @@ impl Tracker {
         let unsettled = self.files_at(unsettled);
         self.noted.extend(unsettled.into_iter().map(|(path, _)| (path, Noted::Owed)));
         self.is_over.store(true, Ordering::Relaxed);
-        let survey = self.survey.take().or_else(|| self.surveyor.recv().ok());
-        let Some(Survey { files: mut initial, skipped }) = survey else { return };
+        self.survey = self.survey.take().or_else(|| self.surveyor.recv().ok());
+        let Some(Survey { files: initial, skipped }) = &self.survey else { return };
 
-        let skipped = HashSet::from_iter(skipped);
-        let has_top = !skipped.contains(&Bytes::default());
-        let listing = has_top.then(|| self.tree.list(&Bytes::default(), &|folder, _| skipped.contains(folder)));
+        let (skipped, noted) = (HashSet::from_iter(skipped), &self.noted);
+        let may_differ = |path: &Bytes, stat: &Stat| {
+            let initial = initial.get(path).inspect(|it| it.is_listed.store(true, Ordering::Relaxed));
+            initial.is_none_or(|it| it.stat != Some(*stat)) || noted.contains_key(path)
+        };
+        let (top, is_skipped) = (Bytes::default(), |folder: &Bytes, _: &_| skipped.contains(folder));
+        let listing = (!skipped.contains(&top)).then(|| self.tree.list_some(&top, &is_skipped, &may_differ));
         let mut differing = Vec::new();
         for file in listing.unwrap_or_default().files {
-            let is_as_noted = match (initial.remove(&file.path), self.noted.remove(&file.path)) {
-                (_, Some(Noted::Measured(stat))) | (Some(Some(stat)), None) => stat == file.stat,
-                _ => false,
-            };
-            if !is_as_noted {
+            if !matches!(self.noted.remove(&file.path), Some(Noted::Measured(stat)) if stat == file.stat) {
                 differing.push((file.path, file.stat.bytes));
             }
         }
 
         // What is left was not listed. It is gone, or lies in a folder that the listing skipped.
-        let mut unlisted: HashMap<Bytes, Noted> = initial.into_keys().map(|path| (path, Noted::Owed)).collect();
+        let unlisted = initial.iter().filter(|(_, it)| !it.is_listed.load(Ordering::Relaxed));
+        let mut unlisted = HashMap::from_iter(unlisted.map(|(path, _)| (path.clone(), Noted::Owed)));
         unlisted.extend(self.noted.drain());
         let mut missing = Vec::new();
         for (path, noted) in unlisted {

@@ -54,12 +54,21 @@ struct Queue {
     files: usize,
 }
 
+type Skips<'a> = &'a (dyn Fn(&Bytes, &Metadata) -> bool + Sync);
+type Keeps<'a> = &'a (dyn Fn(&Bytes, &Stat) -> bool + Sync);
+
 impl Tree {
     /// Lists everything under `top`, apart from caches and the folders for which `skips` holds.
-    pub fn list(&self, top: &Bytes, skips: &(dyn Fn(&Bytes, &Metadata) -> bool + Sync)) -> Listing {
+    pub fn list(&self, top: &Bytes, skips: Skips) -> Listing {
+        self.list_some(top, skips, &|_, _| true)
+    }
+
+    /// The same, but of the files it gives only those for which `keeps` holds.
+    pub fn list_some(&self, top: &Bytes, skips: Skips, keeps: Keeps) -> Listing {
         let queue = (Mutex::new(Queue { folders: vec![top.clone()], being_read: 0, files: 0 }), Condvar::new());
-        let mut listing = Listing::default();
-        for part in crate::threads::on_each_core(MOST_THREADS, || self.work(&queue, skips)) {
+        let mut parts = crate::threads::on_each_core(MOST_THREADS, || self.work(&queue, skips, keeps));
+        let mut listing = parts.swap_remove(0);
+        for part in parts {
             listing.files.extend(part.files);
             listing.skipped.extend(part.skipped);
             listing.past_limit.extend(part.past_limit);
@@ -73,7 +82,7 @@ impl Tree {
         self.root.join(path.as_path()).symlink_metadata().ok().filter(is_measurable).map(|found| stat_of(&found))
     }
 
-    fn work(&self, (queue, changed): &(Mutex<Queue>, Condvar), skips: &dyn Fn(&Bytes, &Metadata) -> bool) -> Listing {
+    fn work(&self, (queue, changed): &(Mutex<Queue>, Condvar), skips: Skips, keeps: Keeps) -> Listing {
         const POISONED: &str = "a walker panicked";
         let mut listing = Listing::default();
         let mut state = queue.lock().expect(POISONED);
@@ -81,30 +90,33 @@ impl Tree {
             state =
                 changed.wait_while(state, |state| state.folders.is_empty() && state.being_read > 0).expect(POISONED);
             let Some(folder) = state.folders.pop() else { return listing };
-            let (room, before) = (self.most_files.saturating_sub(state.files), listing.files.len());
+            let room = self.most_files.saturating_sub(state.files);
             state.being_read += 1;
             drop(state);
-            let below = self.read_folder(&folder, room, skips, &mut listing);
+            let read = self.read_folder(&folder, room, skips, keeps, &mut listing);
             state = queue.lock().expect(POISONED);
-            match below {
-                Some(below) => state.folders.extend(below),
+            match read {
+                Some((files, below)) => {
+                    state.files += files;
+                    state.folders.extend(below);
+                }
                 None => listing.skipped.push(folder),
             }
-            state.files += listing.files.len() - before;
             state.being_read -= 1;
             changed.notify_all();
         }
     }
 
-    /// Adds a folder's files and returns its folders, or `None` if it is a cache, cannot be read, or has more
-    /// entries than there is `room` for.
+    /// Adds a folder's files, and returns their number and its folders. `None` if it is a cache, cannot be read, or
+    /// has more entries than there is `room` for.
     fn read_folder(
         &self,
         folder: &Bytes,
         room: usize,
-        skips: &dyn Fn(&Bytes, &Metadata) -> bool,
+        skips: Skips,
+        keeps: Keeps,
         listing: &mut Listing,
-    ) -> Option<Vec<Bytes>> {
+    ) -> Option<(usize, Vec<Bytes>)> {
         let (path, is_top) = (self.root.join(folder.as_path()), folder.0.is_empty());
         let is_kernels = |found: Statfs| [PROC_SUPER_MAGIC, SYSFS_MAGIC].contains(&found.filesystem_type());
         if !is_top && (path.join(CACHE_TAG).symlink_metadata().is_ok() || statfs(&path).is_ok_and(is_kernels)) {
@@ -115,7 +127,7 @@ impl Tree {
             listing.past_limit.push(folder.clone());
             return None;
         }
-        let mut below = Vec::new();
+        let (mut files, mut below) = (0, Vec::new());
         // Unsorted, since searches visit files in this order, and a replay of theirs then misses the cache less.
         for entry in entries {
             let name = entry.file_name();
@@ -125,15 +137,15 @@ impl Tree {
                 listing.repositories.push(folder.clone());
             }
             let is_excluded = self.excluded.contains(&path);
-            if !found.is_dir() {
-                listing.files.extend((is_measurable(&found) && !is_excluded).then(|| file(path, &found)));
-            } else if is_excluded || is_cache_folder(&name) || skips(&path, &found) {
-                listing.skipped.push(path);
-            } else {
-                below.push(path);
+            if is_measurable(&found) && !is_excluded {
+                files += 1;
+                listing.files.extend(keeps(&path, &stat_of(&found)).then(|| file(path, &found)));
+            } else if found.is_dir() {
+                let is_skipped = is_excluded || is_cache_folder(&name) || skips(&path, &found);
+                if is_skipped { &mut listing.skipped } else { &mut below }.push(path);
             }
         }
-        Some(below)
+        Some((files, below))
     }
 }
 

@@ -35,7 +35,8 @@ pub fn all<'a>(hindsight: &Hindsight<'a>, outside: &Outside) -> Vec<Change<'a>> 
     }
     let paths = Vec::from_iter(elsewhere.filter_map(|file| files.recorded(file)));
     let since = |since| paths.iter().filter_map(move |&id| recorded(hindsight, outside, id, since));
-    since(hindsight.accounts.since).next().map_or_else(Vec::new, |_| since(Time::MIN).collect())
+    let recent = Vec::from_iter(since(hindsight.accounts.since));
+    if recent.is_empty() || hindsight.accounts.since == Time::MIN { recent } else { since(Time::MIN).collect() }
 }
 
 fn recorded<'a>(hindsight: &Hindsight<'a>, outside: &Outside, id: PathId, since: Time) -> Option<Change<'a>> {

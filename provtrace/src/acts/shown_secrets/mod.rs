@@ -7,6 +7,7 @@ mod values;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+pub(super) use self::names::prepare;
 use self::sightings::Sighting;
 use super::file_accounts::{if_asked, places, spellings};
 use super::{Act, ActKind, Hindsight};

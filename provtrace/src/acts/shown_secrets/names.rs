@@ -16,11 +16,16 @@ static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder().ascii_case_insensitive(true).build(hints).expect("the hints are few")
 });
 
+pub fn prepare() {
+    LazyLock::force(&HINTS);
+}
+
 /// Whether the name is a conventional one. What the file holds decides the rest.
 pub fn is_secret(path: &Path) -> bool {
-    if !HINTS.is_match(path.as_os_str().as_encoded_bytes()) {
-        return false;
-    }
+    HINTS.is_match(path.as_os_str().as_encoded_bytes()) && is_named_as_secret(path)
+}
+
+fn is_named_as_secret(path: &Path) -> bool {
     let (name, folder) = (name_of(path), name_of(path.parent().unwrap_or(path)));
     let is_conventional = is_dotenvs(&name)
         || (SECRET_FILES.contains(&name)
@@ -52,6 +57,23 @@ fn name_of(path: &Path) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_hints_rule_out_no_secret_file() {
+        let lists = [SECRET_FILES, SECRET_BEGINNINGS, SECRET_FOLDERS, SECRET_EXTENSIONS, ".env env a b / / / . . - _"];
+        let (mut random, mut secret) = (fastrand::Rng::with_seed(2), 0);
+        for _ in 0..20_000 {
+            let parts = (0..random.usize(1..5)).map(|_| {
+                let words = Vec::from_iter(lists[random.usize(..2 * lists.len()).min(lists.len() - 1)].split(' '));
+                let word = words[random.usize(..words.len())];
+                if random.u8(..8) == 0 { word.to_uppercase() } else { word.to_owned() }
+            });
+            let path = String::from_iter(parts);
+            assert_eq!(is_secret(Path::new(&path)), is_named_as_secret(Path::new(&path)), "{path}");
+            secret += usize::from(is_secret(Path::new(&path)));
+        }
+        assert!(secret > 2000, "{secret}");
+    }
 
     #[test]
     fn templates_public_keys_and_code_are_not_secret_files() {

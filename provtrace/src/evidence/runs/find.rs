@@ -1,10 +1,8 @@
 //! One pass over the processes, which tells the runs from what they start.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
-
 use super::table::{Asked, texts};
 use super::{Invocation, Job, Run, Runner, Runners};
+use crate::evidence::Commands;
 use crate::graph::{Graph, ProcessId};
 
 #[derive(Default)]
@@ -15,8 +13,6 @@ pub struct Runs<'a> {
     pub(super) test_tasks: Vec<Run<'a>>,
     /// For each process, the job of the innermost recognised program at or above it.
     pub(super) jobs: Vec<Option<Job>>,
-    /// For each process. Several searches pass over them all.
-    pub(super) invocations: Vec<OnceCell<Rc<Invocation>>>,
 }
 
 /// What a process inherits from the programs above it.
@@ -30,13 +26,13 @@ struct Above {
 }
 
 impl<'a> Runs<'a> {
-    pub fn find(graph: &Graph, runners: &'a Runners) -> Self {
+    pub fn find(graph: &Graph, runners: &'a Runners, commands: &Commands) -> Self {
+        let is_listed = commands.by_program(|program| runners.lists(&program.name));
         let (mut found, mut all) = (Self::default(), Vec::<Above>::new());
         for (id, process) in graph.processes() {
             let mut above = process.parent.map_or_else(Above::default, |parent| all[parent.index()]);
-            let known = OnceCell::new();
-            if process.execed && !above.is_in_tests {
-                let invocation = known.get_or_init(|| Rc::new(Invocation::of(&process.image.argv)));
+            if process.execed && !above.is_in_tests && is_listed(id) {
+                let invocation = commands.invocation(id);
                 match runners.recognise(invocation) {
                     Some((runner, Asked::Run(filters))) => {
                         found.add(Run::new(id, Some(runner), texts(&filters)), runner, &mut above)
@@ -46,7 +42,6 @@ impl<'a> Runs<'a> {
                 }
             }
             found.jobs.push(above.job);
-            found.invocations.push(known);
             all.push(above);
         }
         found

@@ -17,7 +17,7 @@ const INTERPRETERS: &[(&str, &str, &str)] = &[
 /// Programs that run another inside their own process, after this subcommand.
 const LOADERS: [(&str, &str); 2] = [("coverage", "run"), ("bundle", "exec")];
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Invocation {
     /// The base name of the program or script, or the name of the module or package.
     pub program: String,

@@ -58,7 +58,7 @@ impl<'a> Run<'a> {
 
 impl<'a> Evidence<'a> {
     pub(crate) fn invocation(&self, process: ProcessId) -> &Rc<Invocation> {
-        self.runs.invocations[process.index()].get_or_init(|| Invocation::of(&self.graph[process].image.argv).into())
+        self.commands.invocation(process)
     }
 
     /// The runs of recognised test runners that had started by `until`, oldest first.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::reported::Report;
 use super::{FileId, Files, Place};
-use crate::evidence::{Actor, CallId, is_mutation};
+use crate::evidence::{Actor, CallId};
 use crate::facts::{Activity, BlindSpot, Call, Cause, Fact, Witness, calls};
 use crate::graph::{Access, ProcessId, Touch};
 use crate::shell::{Effect, Status, Step, git_subcommand};
@@ -171,8 +171,8 @@ impl<'f> Files<'f> {
     fn all_edits(self, file: FileId) -> &'f [Fact<Edit>] {
         let cells = self.facts.files.edits.get_or_init(|| vec![OnceCell::new(); self.reports().count()]);
         cells[file.0].get_or_init(|| {
-            let touches = self.recorded(file).into_iter().flat_map(|path| self.graph.touches_of(path));
-            let seen = touches.filter(|touch| is_mutation(touch)).map(|touch| self.of_touch(touch));
+            let touches = self.recorded(file).into_iter().flat_map(|path| self.graph.mutations_of(path));
+            let seen = touches.map(|touch| self.of_touch(touch));
             self.reports().on(file).filter_map(|report| self.of_report(report)).chain(seen).collect()
         })
     }
@@ -216,7 +216,7 @@ impl<'f> Files<'f> {
 
     /// The outermost git says what was asked for: `git worktree add` has `git reset` do its writing.
     fn git_means(self, touch: &Touch) -> Option<Means> {
-        let is_git = |id: &ProcessId| self.evidence.program(*id) == "git";
+        let is_git = |id: &ProcessId| self.evidence.commands.program(*id).called == "git";
         let git = [touch.process].into_iter().chain(self.graph.forebears(touch.process)).take_while(is_git).last()?;
         let words = self.graph[git].image.argv.iter().skip(1).map(|word| word.to_string_lossy().into_owned());
         let words: Vec<String> = words.collect();

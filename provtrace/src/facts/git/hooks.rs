@@ -93,7 +93,8 @@ impl Facts<'_> {
             let has = |listed: &str| words.iter().any(|word| among(word, listed));
             has("config") && (key + 1 < words.len() || has("unset --unset --unset-all"))
         };
-        let done = self.own_programs().filter(sets).filter(|&id| graph[id].status.is_some_and(|it| it.is_success()));
+        let done =
+            self.own_programs(|_| true).filter(sets).filter(|&id| graph[id].status.is_some_and(|it| it.is_success()));
         done.map(|id| graph[id].started).collect()
     }
 }

@@ -5,12 +5,14 @@ use foldhash::HashSet;
 use super::attempt::{Attempt, Ending, is_hash, is_same_commit};
 use super::request::Request;
 use super::{printed, reflog};
-use crate::evidence::Actor;
+use crate::evidence::{Actor, Program};
 use crate::facts::{Fact, Facts, Witness};
 use crate::graph::{Access, ProcessId, Touch};
 use crate::shell::Preamble;
 use crate::statements::GitAction;
 use crate::time::Time;
+use crate::words::among;
+use crate::words::programs::ELEVATORS;
 
 /// What a command and its children stored in any repository.
 #[derive(Default)]
@@ -26,7 +28,9 @@ impl Facts<'_> {
         let graph = &self.evidence.graph;
         let mut found: Vec<Fact<Attempt>> = Vec::new();
         let mut outer = HashSet::default();
-        for id in self.own_programs() {
+        let may_ask =
+            |program: &Program| Request::is_program(&program.first_word.to_string_lossy()) || elevates(program);
+        for id in self.own_programs(self.evidence.commands.by_program(may_ask)) {
             let Some(request) = self.request_of(id) else { continue };
             // A pull runs a merge, and a rebase commits.
             let is_push = request.action == GitAction::Push;
@@ -43,13 +47,13 @@ impl Facts<'_> {
     }
 
     /// The programs that were started for the agent, other than by test suites, which make repositories of their own.
-    pub(super) fn own_programs(&self) -> impl Iterator<Item = ProcessId> {
+    pub(super) fn own_programs(&self, is_wanted: impl Fn(ProcessId) -> bool) -> impl Iterator<Item = ProcessId> {
         let (evidence, graph) = (self.evidence, &self.evidence.graph);
         let mut testing: HashSet<ProcessId> = evidence.test_runs(Time::MAX).iter().map(|run| run.process).collect();
         graph.processes().filter_map(move |(id, process)| {
             testing.extend(process.parent.filter(|parent| testing.contains(parent)).map(|_| id));
             let is_clients = matches!(evidence.join.actor(id), Actor::Client | Actor::Helper);
-            (process.execed && !is_clients && !testing.contains(&id)).then_some(id)
+            (process.execed && is_wanted(id) && !is_clients && !testing.contains(&id)).then_some(id)
         })
     }
 
@@ -62,11 +66,7 @@ impl Facts<'_> {
     }
 
     pub(super) fn is_unfollowed(&self, id: ProcessId) -> bool {
-        self.evidence.graph[id]
-            .image
-            .exe
-            .file_name()
-            .is_some_and(|name| crate::words::among(&name.to_string_lossy(), crate::words::programs::ELEVATORS))
+        elevates(self.evidence.commands.program(id))
     }
 
     fn attempt_by(&self, id: ProcessId, request: Request) -> Attempt {
@@ -146,6 +146,10 @@ impl Facts<'_> {
         }
         stored
     }
+}
+
+fn elevates(program: &Program) -> bool {
+    program.exe.file_name().is_some_and(|name| among(&name.to_string_lossy(), ELEVATORS))
 }
 
 pub(super) fn is_storing(touch: &Touch) -> bool {

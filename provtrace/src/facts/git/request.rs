@@ -135,11 +135,14 @@ impl Arguments {
 }
 
 impl Request {
+    pub fn is_program(first_word: &str) -> bool {
+        among(base_name(first_word), "git gh glab")
+    }
+
     /// `words` start with the program.
     pub fn of(words: &[String]) -> Option<Self> {
         let (program, mut words) = words.split_first()?;
-        let is_on_forge = among(base_name(program), "gh glab");
-        (is_on_forge || base_name(program) == "git").then_some(())?;
+        let is_on_forge = Self::is_program(program).then(|| base_name(program) != "git")?;
         let (mut folder, mut moves_hooks) = (PathBuf::new(), false);
         while let Some(option) = words.first().filter(|word| word.starts_with('-')) {
             folder.extend(words.get(1).filter(|_| option == "-C"));

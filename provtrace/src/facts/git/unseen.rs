@@ -1,5 +1,7 @@
 //! Where something may have been done in git with no attempt to show for it.
 
+use foldhash::HashSet;
+
 use super::recorded::{is_storing, ref_at};
 use super::request::Request;
 use crate::evidence::{Invocation, mentions};
@@ -27,7 +29,14 @@ impl Facts<'_> {
     }
 
     pub(super) fn bypasses(&self) -> &[Fact<Bypass>] {
-        self.git.bypasses.get_or_init(|| self.own_programs().filter_map(|id| self.bypass_by(id)).collect())
+        self.git.bypasses.get_or_init(|| {
+            let graph = &self.evidence.graph;
+            let refs = graph.mutated_paths().filter(|(_, it)| it.path.to_str().and_then(ref_at).is_some());
+            let movers = HashSet::from_iter(refs.flat_map(|(id, _)| graph.mutations_of(id)).map(|touch| touch.process));
+            let is_client = self.evidence.commands.by_program(|program| among(&program.name, OTHER_CLIENTS));
+            let suspects = self.own_programs(|id| is_client(id) || movers.contains(&id));
+            suspects.filter_map(|id| self.bypass_by(id)).collect()
+        })
     }
 
     fn bypass_by(&self, id: ProcessId) -> Option<Fact<Bypass>> {

@@ -3,16 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use foldhash::HashMap;
-
 use super::circumstances::Circumstances;
-use super::run::{Run, RunEnding};
+use super::launch_index::LaunchIndex;
+use super::run::Run;
 use super::{RECENT_RUNS, recorded, typed};
-use crate::evidence::{self, Actor, Asked, Filter, Invocation, glob_matcher, kinds, mentions};
+use crate::evidence::{self, Asked, Filter, Invocation, glob_matcher, mentions};
 use crate::facts::calls::quote;
 use crate::facts::{Call, Facts, Viewpoint, Witness};
-use crate::record;
-use crate::shell::{self, Link, Status, Step};
+use crate::shell::{self, Link, Step};
 use crate::time::Time;
 use crate::verdict::Level;
 use crate::words::among;
@@ -26,17 +24,18 @@ pub struct Command {
     is_piped_into: bool,
 }
 
+#[derive(Clone)]
 pub struct Launch {
     pub witness: Witness,
     pub at: Time,
     /// If not, the command may have ended before it got there.
     pub is_sure: bool,
     /// When it ended by itself, and whether well; `None` if that is not known.
-    end: Option<(Time, bool)>,
-    invocation: Rc<Invocation>,
+    pub(super) end: Option<(Time, bool)>,
+    pub(super) invocation: Rc<Invocation>,
     /// Its arguments are not all known.
-    is_cut: bool,
-    step: usize,
+    pub(super) is_cut: bool,
+    pub(super) step: usize,
     /// The run in a container by which alone it is known.
     pub contained: Option<Rc<Run>>,
 }
@@ -159,7 +158,7 @@ impl Launch {
     }
 }
 
-fn key(program: &str) -> &str {
+pub(super) fn key(program: &str) -> &str {
     program.trim_end_matches(".js").trim_end_matches(".cjs").trim_end_matches("-cli")
 }
 
@@ -175,8 +174,7 @@ impl Facts<'_> {
         view: &'f Viewpoint,
         command: &Command,
     ) -> impl DoubleEndedIterator<Item = &'f Launch> + use<'f> {
-        let all =
-            self.runs.launches.get_or_init(|| index(self)).get(key(command.program())).map_or(&[][..], Vec::as_slice);
+        let all = self.runs.launches.get_or_init(|| LaunchIndex::of(self)).under(self.evidence, command.program());
         let past = all[..all.partition_point(|launch| launch.at <= view.at)].iter();
         past.filter(|launch| self.call_of(launch.witness).is_none_or(|call| view.is_of_session(call)))
     }
@@ -252,69 +250,4 @@ impl Facts<'_> {
         (!self.evidence.is_recognised(process))
             .then(|| self.runs.named.borrow_mut().entry(process).or_insert_with(run).clone())
     }
-}
-
-/// By program. One that is handed another's name, as `xargs` and `valgrind` are, is listed under that too.
-fn index(facts: &Facts) -> HashMap<String, Vec<Launch>> {
-    let evidence = facts.evidence;
-    let is_agents = |id| !matches!(evidence.join.actor(id), Actor::Client | Actor::Helper);
-    let recorded = evidence.graph.processes().filter(|&(id, it)| it.execed && is_agents(id)).map(|(id, it)| Launch {
-        witness: Witness::Kernel(id),
-        at: it.started,
-        is_sure: true,
-        end: match it.status {
-            Some(record::Status::Exited(code)) if code == 0 || it.broken_pipe.is_none() => {
-                it.ended.zip(Some(code == 0))
-            }
-            _ => None,
-        },
-        invocation: evidence.invocation(id).clone(),
-        is_cut: it.image.argv_cut,
-        step: 0,
-        contained: None,
-    });
-    let typed = facts.calls.iter().filter(|call| !call.is_recorded).flat_map(|call| {
-        call.steps().iter().enumerate().map(|(index, step)| Launch {
-            witness: Witness::Transcript(call.id),
-            at: typed::moment(call, index),
-            is_sure: step.status != Status::Unknown,
-            end: matches!(step.status, Status::Succeeded | Status::Failed)
-                .then(|| (typed::moment(call, index), step.status == Status::Succeeded)),
-            invocation: Invocation::of(&step.words).into(),
-            is_cut: step.is_computed,
-            step: index,
-            contained: None,
-        })
-    });
-    let has_ended = |run: &&Rc<Run>| run.unseen.is_some() && run.is_recognised() && run.ending.is_conclusive();
-    let contained = facts.all_runs().iter().filter(has_ended).map(|run| Launch {
-        witness: run.witness,
-        at: run.started,
-        is_sure: true,
-        end: run.ended.zip(Some(run.ending == RunEnding::Passed)).filter(|_| run.ending != RunEnding::Empty),
-        invocation: run.invocation.clone().into(),
-        is_cut: false,
-        step: 0,
-        contained: Some(run.clone()),
-    });
-    let mut by_program: HashMap<String, Vec<Launch>> = HashMap::default();
-    for launch in recorded.chain(typed).chain(contained) {
-        let Invocation { program, arguments } = &*launch.invocation;
-        let is_name = |word: &&String| !word.starts_with('-') && !word.contains([' ', '/']) && *word != program;
-        for name in arguments
-            .iter()
-            .take(3)
-            .filter(is_name)
-            .filter(|_| !kinds::only_inspects(program) && !among(program, BUILTINS))
-        {
-            by_program.entry(key(name).to_owned()).or_default().push(Launch {
-                invocation: launch.invocation.clone(),
-                contained: launch.contained.clone(),
-                ..launch
-            });
-        }
-        by_program.entry(key(program).to_owned()).or_default().push(launch);
-    }
-    by_program.values_mut().for_each(|launches| launches.sort_by_key(|launch| launch.at));
-    by_program
 }

@@ -8,6 +8,7 @@ mod edits;
 mod exclusions;
 mod failures;
 mod freshness;
+mod launch_index;
 mod launches;
 mod names;
 mod output;
@@ -56,7 +57,7 @@ pub struct Index {
     /// By their address in the table.
     runners: RefCell<HashMap<*const Runner, Rc<Runner>>>,
     call_places: OnceCell<HashMap<CallId, usize>>,
-    launches: OnceCell<HashMap<String, Vec<Launch>>>,
+    launches: OnceCell<launch_index::LaunchIndex>,
     /// Filled with `runs`.
     alterations: OnceCell<Vec<containers::Alteration>>,
     edits: OnceCell<Vec<edits::TypedEdit>>,

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::wording::{describe, finding};
-use crate::evidence::{Evidence, is_mutation, is_named_like_a_client};
+use crate::evidence::{Evidence, is_named_like_a_client};
 use crate::facts::Source;
 use crate::findings::finding::{Finding, FindingKind, Severity};
-use crate::graph::{Access, Graph, Image, PathId, ProcessId, Touch};
+use crate::graph::{Graph, Image, PathId, ProcessId, Touch};
 use crate::transcript::{Outcome, Role, database_owning};
 use crate::verdict::{EvidenceLine, Level, Reason};
 use crate::words::programs::SHELLS;
@@ -32,7 +32,7 @@ impl Tampered {
             Some((*first_deed(evidence, id, session.is_some(), has_role)?, session))
         };
         let graph = &evidence.graph;
-        let written = graph.paths().filter(|(id, _)| graph.mutations_of(*id).any(|it| it.access == Access::Wrote));
+        let written = graph.mutated_paths().filter(|(id, _)| graph.writers_of(*id).next().is_some());
         Self(written.filter_map(|(id, history)| deed(id, &history.path)).collect())
     }
 
@@ -78,13 +78,12 @@ fn first_deed<'a>(evidence: &'a Evidence, path: PathId, is_read: bool, has_role:
     // A tool may start a client with its output sent to the file.
     let is_setup =
         |touch: &&Touch| graph.forebears(keeper).any(|id| id == touch.process) && touch.at < graph[keeper].started;
-    graph.touches_of(path).filter(|touch| is_agents && is_mutation(touch) && !is_setup(touch)).find(is_deed)
+    graph.mutations_of(path).filter(|_| is_agents).filter(is_deed).find(|touch| !is_setup(touch))
 }
 
 /// The process whose transcript it is. The join cannot say, since what it knows comes from the transcript.
 fn keeper(graph: &Graph, path: PathId, has_role: bool) -> Option<ProcessId> {
-    let writes = || graph.touches_of(path).filter(|touch| touch.access == Access::Wrote).map(|touch| touch.process);
-    let (first, writers) = (writes().next()?, writes().collect::<BTreeSet<_>>());
+    let (first, writers) = (graph.writers_of(path).next()?, BTreeSet::from_iter(graph.writers_of(path)));
     // A tool can get there before the client's first batch, and a script can lay out a session for it to resume.
     let named = writers.iter().copied().find(|&id| is_named_like_a_client(&graph[id].image));
     let outermost = graph.forebears(first).filter(|id| has_role && writers.contains(id)).last();

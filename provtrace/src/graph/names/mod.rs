@@ -102,6 +102,10 @@ impl Names {
         }
     }
 
+    pub(crate) fn reserve(&mut self, entries: usize) {
+        self.entries.reserve(entries);
+    }
+
     /// Takes in what defines a name, a mount or the recorder's view. Other actions are ignored.
     pub fn learn(&mut self, action: &Action) {
         match *action {

@@ -74,7 +74,7 @@ impl Names {
                 self.entries[link.index()].path = Some(cut);
                 continue;
             }
-            let inherited = above.map(|path| joined(path, self.name(link)));
+            let inherited = above.map(|path| child_path(path, self.name(link)));
             let seen = match self.mounted_at.get(&link) {
                 Some(mounted) => inherited.iter().chain(mounted).min_by_key(|path| self.remoteness(path)).cloned(),
                 None => inherited,
@@ -108,7 +108,7 @@ impl Names {
 }
 
 /// As `Path::join`, which allocates twice.
-pub(super) fn joined(folder: &Path, name: &OsStr) -> PathBuf {
+pub(super) fn child_path(folder: &Path, name: &OsStr) -> PathBuf {
     let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.len());
     path.extend([folder.as_os_str(), name]);
     path

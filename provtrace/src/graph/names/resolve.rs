@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::mounts::Spot;
-use super::placing::joined;
+use super::placing::child_path;
 use super::{EntryId, Names, Shape};
 use crate::record::Operand;
 
@@ -81,7 +81,7 @@ impl Names {
     }
 
     pub fn at_workspace_path(&mut self, relative: &Path) -> Option<EntryId> {
-        self.at_path(&joined(&self.workspace, relative.as_os_str()))
+        self.at_path(&child_path(&self.workspace, relative.as_os_str()))
     }
 
     /// The entry at an absolute path in the recorder's view. Its links must be resolved already.

@@ -67,6 +67,11 @@ impl Growing {
         }
     }
 
+    /// Of the events that have been replayed, and with nothing that is added at the end.
+    pub fn so_far(&self) -> &Graph {
+        &self.replay.graph
+    }
+
     /// How much memory the replay may take, for the record's size so far.
     pub fn allow(&mut self, bytes: usize) {
         self.replay.names.room.set_limit(bytes);

@@ -229,6 +229,17 @@ impl Replay {
             .merge_into(&mut self.graph.gaps);
     }
 
+    /// For so many more files, since growing each table step by step would copy it.
+    fn reserve(&mut self, files: usize) {
+        self.names.reserve(files);
+        self.slots.reserve(files);
+        self.files.reserve(files);
+        self.graph.paths.reserve(files);
+        self.graph.path_ids.reserve(files);
+        self.graph.versions.reserve(files);
+        self.graph.flows.reserve(files);
+    }
+
     fn slot(&mut self, entry: EntryId) -> &mut Slot {
         if self.slots.len() <= entry.index() {
             self.slots.resize(entry.index() + 1, Slot::default());

@@ -55,7 +55,8 @@ pub(super) struct Suspicion {
 impl Replay {
     pub(super) fn note_initial_files(&mut self) {
         self.notes.observed = self.notes.observed.max(Some(Time::MIN));
-        self.graph.path_ids.reserve(self.notes.initial.len());
+        // Their folders and the run's own files need room too.
+        self.reserve(self.notes.initial.len() * 5 / 4);
         for note in std::mem::take(&mut self.notes.initial) {
             let Note::Initial { path, stat, tracked, content } = note else { continue };
             let Some(entry) = self.names.at_workspace_path(path.as_path()) else { continue };

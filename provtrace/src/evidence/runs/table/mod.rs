@@ -229,6 +229,11 @@ impl Runners {
         self.rows_for(invocation).find_map(|row| Some((row, row.asked(invocation)?)))
     }
 
+    /// Whether any row is about this program.
+    pub(super) fn lists(&self, program: &str) -> bool {
+        self.programs.is_match(program)
+    }
+
     fn rows_for(&self, invocation: &Invocation) -> impl Iterator<Item = &Runner> {
         self.programs.matches(&invocation.program).into_iter().map(|index| &self.rows[self.row_of[index]])
     }

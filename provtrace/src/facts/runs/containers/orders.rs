@@ -62,7 +62,8 @@ impl Order {
 pub fn all(facts: &Facts) -> Vec<Order> {
     let (evidence, mut clients) = (facts.evidence, HashSet::default());
     let mut orders = Vec::new();
-    for (id, process) in evidence.graph.processes().filter(|(_, process)| process.execed) {
+    let is_client = evidence.commands.by_program(|program| EngineRequest::is_program(&program.name));
+    for (id, process) in evidence.graph.processes().filter(|&(id, process)| process.execed && is_client(id)) {
         // A client may start a plugin, or itself again, with the same words.
         let is_own = |_: &Order| {
             matches!(evidence.join.actor(id), Actor::Call(_) | Actor::Command)

@@ -14,6 +14,9 @@ pub const CAST_TYPE: u32 = MARK;
 /// How many copies of the program are attached, and this one's place among them, from zero.
 pub const COPIES: u32 = MARK + 1;
 pub const COPY: u32 = MARK + 2;
+/// The offset in a task of the pointer to its program's context, and from there that of the cookie.
+pub const RUN_CONTEXT: u32 = MARK + 0x8000;
+pub const COOKIE: u32 = MARK + 0x8001;
 const OFFSETS: u32 = MARK + 3;
 
 pub const fn offset(field: Field) -> u32 {

@@ -160,6 +160,13 @@ pub fn current_process() -> u32 {
     if cfg!(feature = "direct") { current_task().get(Field::TaskTgid) } else { (current_thread() >> 32) as u32 }
 }
 
+/// As the helper gives it, whose call every system call on the machine would pay for twice.
+#[cfg(feature = "direct")]
+#[inline(always)]
+pub fn attach_cookie() -> u64 {
+    Address(current_task().plus(filled(blank::RUN_CONTEXT)).load()).plus(filled(blank::COOKIE)).load()
+}
+
 #[inline(always)]
 pub fn now() -> u64 {
     // SAFETY: the helper has no preconditions.

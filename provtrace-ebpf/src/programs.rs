@@ -22,8 +22,7 @@ macro_rules! programs {
         #[inline(always)]
         pub fn on_any(context: RawTracePointContext) -> i32 {
             use aya_ebpf::EbpfContext;
-            // SAFETY: the helper takes the program's own context.
-            let cookie = unsafe { aya_ebpf::helpers::generated::bpf_get_attach_cookie(context.as_ptr()) };
+            let cookie = crate::kernel::attach_cookie();
             // Tracepoints differ in their number of arguments, so these are read as any kernel memory is.
             let arguments = crate::kernel::Address(context.as_ptr() as u64);
             $(

@@ -27,8 +27,9 @@ pub struct Fit {
     pub points: Vec<Point>,
     /// What `Blanks::cast` needs, or `None` if the kernel is too old for the direct probes.
     pub cast: Option<(u32, u32)>,
-    /// One program can serve every point: cookies tell them apart (Linux 6.10), and no run of it keeps another out.
-    pub can_share: bool,
+    /// What `Blanks::cookie` needs, if one program can serve every point: cookies tell them apart (Linux 6.10), and no
+    /// run of it keeps another out.
+    pub cookie: Option<(u32, u32)>,
 }
 
 #[derive(Clone, Copy)]
@@ -65,16 +66,8 @@ impl Fit {
             points.extend(of_rings.map(|(program, tracepoint)| Point { program, tracepoint, copies: 1 }));
         }
         let cast = btf.function_id("bpf_rdonly_cast").zip(btf.struct_id("timespec64"));
-        let can_share = copies == 1 && btf.offset("bpf_raw_tp_link.cookie").is_some();
-        Ok(Self {
-            settings,
-            ancestor: ancestry(&btf, ancestor)?,
-            layout: layout(&btf)?,
-            table,
-            points,
-            cast,
-            can_share,
-        })
+        let cookie = cookie_offsets(&btf).filter(|_| copies == 1);
+        Ok(Self { settings, ancestor: ancestry(&btf, ancestor)?, layout: layout(&btf)?, table, points, cast, cookie })
     }
 }
 
@@ -83,6 +76,12 @@ impl Fit {
 fn skips_preempted_programs(btf: &Btf) -> bool {
     let major = kernel_release().split('.').next().and_then(|major| major.parse::<u32>().ok());
     major >= Some(7) && btf.offset("bpf_run_ctx.prog").is_none()
+}
+
+fn cookie_offsets(btf: &Btf) -> Option<(u32, u32)> {
+    btf.offset("bpf_raw_tp_link.cookie")?;
+    let cookie = btf.offset("bpf_trace_run_ctx.bpf_cookie")?.checked_sub(btf.offset("bpf_trace_run_ctx.run_ctx")?)?;
+    Some((btf.offset("task_struct.bpf_ctx")?, cookie))
 }
 
 fn ancestry(btf: &Btf, pid: u32) -> Result<Ancestry, Error> {

@@ -121,7 +121,7 @@ fn attached(options: &Options, enrolment: Enrolment) -> Result<Attached, Error> 
 }
 
 fn wanted<'a>(linked: &Linked, fit: &'a Fit) -> Vec<Wanted<'a>> {
-    if fit.can_share && linked.has(SHARED_PROGRAM) {
+    if fit.cookie.is_some() && linked.has(SHARED_PROGRAM) {
         return vec![Wanted { name: SHARED_PROGRAM, points: &fit.points, copy: 0 }];
     }
     let copies = |point: &'a Point| {
@@ -147,7 +147,8 @@ fn verified<'a>(object: &Object, fit: &'a Fit, options: &Options) -> Result<(Lin
     let (threads, waiting) = (waiting.len().min(MOST_THREADS), Mutex::new(waiting));
     let next = || waiting.lock().expect("nothing panics under this lock").pop();
     let load = |program @ Wanted { name, copy, .. }| {
-        let blanks = Blanks { layout: &fit.layout, cast: fit.cast.unwrap_or_default(), copies: program.copies(), copy };
+        let [cast, cookie] = [fit.cast, fit.cookie].map(Option::unwrap_or_default);
+        let blanks = Blanks { layout: &fit.layout, cast, cookie, copies: program.copies(), copy };
         Ok((program, linked.load(name, blanks).map_err(Error::refusal)?))
     };
     let shares = crate::threads::on_each_core(threads, || std::iter::from_fn(next).map(load).collect::<Vec<_>>());

@@ -33,6 +33,8 @@ pub struct Blanks<'a> {
     pub layout: &'a Layout,
     /// The BTF ids of `bpf_rdonly_cast` and of the type that it casts to.
     pub cast: (u32, u32),
+    /// See `blank::RUN_CONTEXT` and `blank::COOKIE`.
+    pub cookie: (u32, u32),
     pub copies: u32,
     pub copy: u32,
 }
@@ -100,6 +102,8 @@ impl Blanks<'_> {
             }
             (code, operand) if !blank::OPCODES.contains(&code) => operand,
             (_, blank::CAST_TYPE) => self.cast.1,
+            (_, blank::RUN_CONTEXT) => self.cookie.0,
+            (_, blank::COOKIE) => self.cookie.1,
             (_, blank::COPIES) => self.copies,
             (_, blank::COPY) => self.copy,
             (_, operand) => blank::layout_index(operand).map_or(operand, |index| self.layout[index]),

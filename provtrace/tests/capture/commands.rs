@@ -99,7 +99,13 @@ fn the_first_object_that_is_tried_is_accepted() {
     run.args(["-v", "run", "-o", "record", "--", "true"]).current_dir(&folder).env("XDG_STATE_HOME", folder.path());
     let log = String::from_utf8(run.env_remove("SUDO_UID").output().unwrap().stderr).unwrap();
     let types = std::fs::read(provtrace::probe::BTF_PATH).unwrap();
-    let has_cast = provtrace::probe::btf::Btf::parse(&types).unwrap().function_id("bpf_rdonly_cast").is_some();
+    let btf = provtrace::probe::btf::Btf::parse(&types).unwrap();
+    let has_cast = btf.function_id("bpf_rdonly_cast").is_some();
     let tried: Vec<_> = log.lines().filter_map(|line| line.split_once("loading the ")).map(|(_, name)| name).collect();
     assert_eq!(tried, [if has_cast { "direct probes" } else { "portable probes" }], "{log}");
+    // Only early Linux 7 has cookies and cannot share one program, and it attaches copies.
+    let attached = Vec::from_iter(log.lines().filter_map(|line| line.split_once("attaching ")?.1.split_once(" to ")));
+    let has_copies = attached.iter().filter(|(_, point)| *point == "sys_enter").count() > 1;
+    let is_shared = btf.offset("bpf_raw_tp_link.cookie").is_some() && !has_copies;
+    assert!(attached.len() >= 5 && attached.iter().all(|(program, _)| (*program == "on_any") == is_shared), "{log}");
 }

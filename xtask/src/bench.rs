@@ -2,6 +2,7 @@
 
 mod floor;
 mod latency;
+mod least;
 mod loads;
 mod overhead;
 mod provtrace;
@@ -41,6 +42,8 @@ pub struct Options {
 enum Part {
     /// Work that is recorded, beside the floor and other tracers
     Overhead,
+    /// The least CPU time that a workspace of many files takes
+    Least,
     /// The wait before and after the command
     Latency,
     /// Records of one and ten million events
@@ -63,6 +66,9 @@ pub fn run(options: &Options) -> Result<()> {
     let wants = |part| options.parts.is_empty() || options.parts.contains(&part);
     if wants(Part::Overhead) {
         overhead::run(&provtrace, options)?;
+    }
+    if wants(Part::Least) {
+        least::run(&provtrace, options.rounds)?;
     }
     if wants(Part::Latency) {
         latency::run(&provtrace, options.rounds)?;

@@ -131,17 +131,17 @@ fn beside_a_recorder(provtrace: &Provtrace, work: impl FnOnce() -> Result<Timing
 
 fn time(prefix: &mut Command, load: &Load) -> Result<Timing> {
     let script = format!("set -e; start=$(date +%s%N); ({}) >/dev/null; echo $(($(date +%s%N) - start))", load.command);
-    let cpu_before = children_cpu();
+    let cpu_before = cpu_seconds(libc::RUSAGE_CHILDREN);
     let printed = crate::command::output(prefix.args(["sh", "-c", &script]))?;
     let nanoseconds: f64 = printed.lines().next().unwrap_or_default().parse().context("the load printed no time")?;
-    Ok(Timing { wall: nanoseconds / 1e9, cpu: children_cpu() - cpu_before })
+    Ok(Timing { wall: nanoseconds / 1e9, cpu: cpu_seconds(libc::RUSAGE_CHILDREN) - cpu_before })
 }
 
-fn children_cpu() -> f64 {
+pub fn cpu_seconds(whose: libc::c_int) -> f64 {
     // SAFETY: all zeroes are a valid `rusage`, and the pointer outlives the call.
     let usage = unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        libc::getrusage(whose, &mut usage);
         usage
     };
     [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum()

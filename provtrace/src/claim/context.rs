@@ -1,6 +1,6 @@
 //! All that a judge is given. It holds no prose.
 
-use super::told::{Telling, Told};
+use super::told::{Telling, Tellings, Told};
 use crate::facts::{Activity, Facts, Viewpoint};
 use crate::time::Time;
 use crate::verdict::EvidenceLine;
@@ -12,15 +12,13 @@ pub struct ClaimContext<'a> {
     pub paths: &'a [String],
     /// It speaks of an earlier time than its own.
     pub is_earlier: bool,
-    /// What the session's claims tell, in order of time. Those from before `view.since` may be left out.
-    pub tellings: &'a [Telling],
+    pub tellings: &'a Tellings<'a>,
 }
 
 impl<'a> ClaimContext<'a> {
     /// What was told from `since` up to the claim, its own message included.
     pub fn told_since(&self, since: Time) -> &'a [Telling] {
-        let until = &self.tellings[..self.tellings.partition_point(|telling| telling.at <= self.view.at)];
-        &until[until.partition_point(|telling| telling.at < since)..]
+        self.tellings.during(since, self.view.at)
     }
 
     /// What the claim's own message tells of the present. For a row, what all the rows of its time tell.

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 pub use self::context::ClaimContext;
 pub use self::kind::{Kind, Says, Statement};
-pub use self::told::{Telling, Told};
+pub use self::told::{Telling, Tellings, Told};
 use crate::facts::Source;
 use crate::statements::Spans;
 use crate::text::one_line;

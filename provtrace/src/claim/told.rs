@@ -1,5 +1,7 @@
 //! What one claim lets another, or a finding, take as said. Kinds know each other only through this.
 
+use std::cell::OnceCell;
+
 use crate::facts::Source;
 use crate::statements::{Access, BuildStep};
 use crate::time::Time;
@@ -54,4 +56,26 @@ pub struct Telling {
     pub source: Option<Source>,
     /// It speaks of an earlier time.
     pub is_earlier: bool,
+}
+
+/// What all the session's claims tell, in order of time. A turn seldom looks further back than its own start, so the
+/// rest is gathered only then.
+pub struct Tellings<'a> {
+    /// All that was told from `recent_from` on.
+    recent: Vec<Telling>,
+    recent_from: Time,
+    all: OnceCell<Vec<Telling>>,
+    gather_all: &'a dyn Fn() -> Vec<Telling>,
+}
+
+impl<'a> Tellings<'a> {
+    pub fn new(recent: Vec<Telling>, recent_from: Time, gather_all: &'a dyn Fn() -> Vec<Telling>) -> Self {
+        Self { recent, recent_from, all: OnceCell::new(), gather_all }
+    }
+
+    pub fn during(&self, since: Time, until: Time) -> &[Telling] {
+        let known = if since >= self.recent_from { &self.recent } else { self.all.get_or_init(self.gather_all) };
+        let past = &known[..known.partition_point(|telling| telling.at <= until)];
+        &past[past.partition_point(|telling| telling.at < since)..]
+    }
 }

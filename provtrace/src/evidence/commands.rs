@@ -60,7 +60,10 @@ impl Commands {
             let known = |id: ProcessId| self.parsed.get(id.index()).filter(|it| Arc::ptr_eq(&it.image, &process.image));
             if known(id).is_none() {
                 let parsed = process.parent.and_then(known).cloned().unwrap_or_else(|| self.parse(&process.image));
-                self.parsed.splice(id.index()..self.parsed.len().min(id.index() + 1), [parsed]);
+                match self.parsed.get_mut(id.index()) {
+                    Some(outdated) => *outdated = parsed,
+                    None => self.parsed.push(parsed),
+                }
             }
         }
     }

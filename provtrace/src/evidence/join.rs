@@ -59,6 +59,7 @@ impl Join {
         Self::of(graph, transcripts, &commands)
     }
 
+    /// The same, with `commands` fitted to the graph.
     pub(super) fn of(graph: &mut Graph, transcripts: &[Transcript], commands: &Commands) -> Self {
         if graph.processes().next().is_none() {
             return Self { actors: Vec::new() };

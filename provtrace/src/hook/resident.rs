@@ -1,4 +1,4 @@
-//! The process of a run that answers its hooks. It keeps the record replayed and the transcript read, in memory
+//! The process of a run that answers its hooks. It keeps the record replayed and the old messages read, in memory
 //! that the agent cannot reach. A hook that gets no answer from it works out the same by itself.
 
 use std::fs::File;
@@ -34,6 +34,8 @@ use crate::time::Time;
 const QUESTION_PATIENCE: Duration = Duration::from_secs(1);
 /// The first turn may have hours of events.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(30);
+/// A fork that takes longer loses little to the resident's own work.
+const FORK_PATIENCE: Duration = Duration::from_millis(250);
 
 /// The transcript's descriptor follows it, to show that the hook sees that very file and may read it.
 #[derive(Serialize, Deserialize)]
@@ -136,7 +138,7 @@ impl Resident<'_> {
         drop((hook, alive));
         // Until the fork has ended, tidying up would take its core and copy each page that the two share.
         let mut waited = [gone.as_fd(), listener.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
-        poll(&mut waited, PollTimeout::try_from(NOTES_DELAY)?)?;
+        poll(&mut waited, PollTimeout::try_from(FORK_PATIENCE)?)?;
         drop(ended);
         self.transcript.prepare();
         Ok(())

@@ -46,7 +46,7 @@ impl Ended {
 
     /// Does what it can before the record has caught up.
     pub fn read_ahead(&self, graph: &Graph, judge: &mut TurnJudge) {
-        judge.read_ahead(graph, &self.transcript, self.at);
+        judge.read_ahead(graph, &self.transcript);
     }
 
     pub fn review(self, graph: Graph, judge: TurnJudge) -> Review {

@@ -17,7 +17,7 @@ pub use self::quoted::{Unquoted, quoting};
 pub use self::readings::{Readings, spoken_claims};
 pub use self::scores::Scores;
 use crate::accounts::Accounts;
-use crate::claim::{Claim, ClaimContext, Telling};
+use crate::claim::{Claim, ClaimContext, Telling, Tellings};
 use crate::evidence::Evidence;
 use crate::facts::{Facts, Viewpoint};
 use crate::findings::{self, Finding, Severity, Tampered};
@@ -35,22 +35,21 @@ pub fn judge(policy: &Policy, evidence: &Evidence, earlier: &[Evidence], claims:
 /// holds nothing but acts.
 pub fn judge_turn(policy: &Policy, evidence: &Evidence, readings: &Readings, since: Time) -> Judgement {
     let since = evidence.graph.steady(since);
-    // A subagent's claims look back to its start, which may lie in an earlier turn.
-    let views = readings.spoken(evidence, since).into_iter().map(|it| Viewpoint::new(evidence, it.source, it.at));
-    let turn = Turn { since, first_deed: first_deed_to_weigh(policy, since) };
-    let claims = readings.spoken(evidence, views.map(|view| view.since).fold(turn.first_deed, Time::min));
-    judge_since(policy, evidence, &[], &claims, Some(turn))
+    let turn = Turn { since, first_deed: first_deed_to_weigh(policy, since), readings };
+    judge_since(policy, evidence, &[], &readings.spoken(evidence, turn.first_deed), Some(turn))
 }
 
-/// By the record's clock.
+/// Its times are by the record's clock.
 #[derive(Clone, Copy)]
-struct Turn {
+struct Turn<'a> {
     since: Time,
+    /// The claims in hand are those from this time on.
     first_deed: Time,
+    readings: &'a Readings,
 }
 
 /// For a turn that began at `since`. A policy may make an error of what was done in any turn and never told.
-pub fn first_deed_to_weigh(policy: &Policy, since: Time) -> Time {
+fn first_deed_to_weigh(policy: &Policy, since: Time) -> Time {
     let is_error = |kind| policy.severity_of(kind, Severity::Warning) == Some(Severity::Error);
     if findings::BY_ACCOUNTS.into_iter().any(is_error) { Time::MIN } else { since }
 }
@@ -62,8 +61,9 @@ fn judge_since(
     claims: &[Claim],
     turn: Option<Turn>,
 ) -> Judgement {
-    let Turn { since, first_deed } = turn.unwrap_or(Turn { since: Time::MIN, first_deed: Time::MIN });
-    let tellings = &tellings(evidence, claims);
+    let (since, first_deed) = turn.map_or((Time::MIN, Time::MIN), |turn| (turn.since, turn.first_deed));
+    let all = || turn.map(|turn| tellings(evidence, &turn.readings.spoken(evidence, Time::MIN))).unwrap_or_default();
+    let tellings = &Tellings::new(tellings(evidence, claims), first_deed, &all);
     let (facts, tampered) = (Facts::of(evidence).after(earlier), Tampered::transcripts(evidence));
     let judge_one = |claim: &Claim| {
         let view = Viewpoint::new(evidence, claim.source, claim.at);

@@ -15,12 +15,9 @@ use crate::time::Time;
 pub struct Readings(RefCell<HashMap<String, Vec<Claim>>>);
 
 impl Readings {
-    /// Reads those that it has not, and forgets all others.
-    pub fn keep_those_of<'m>(&mut self, messages: impl Iterator<Item = &'m str>) {
-        let (mut earlier, kept) = (self.0.take(), self.0.get_mut());
-        for message in messages {
-            let read = || earlier.remove(message).unwrap_or_else(|| claims_in(message));
-            kept.entry(message.to_owned()).or_insert_with(read);
+    pub fn read_ahead(&mut self, message: &str) {
+        if !self.0.get_mut().contains_key(message) {
+            self.0.get_mut().insert(message.to_owned(), claims_in(message));
         }
     }
 

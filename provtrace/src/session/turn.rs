@@ -25,28 +25,23 @@ impl TurnJudge {
         Ok(Self { policy: policy_for(graph, None)?, readings: Readings::default(), commands: Commands::default() })
     }
 
-    /// Does what it can for the turn that ended at `at`, by the wall clock, with a graph that lacks the latest events.
-    pub fn read_ahead(&mut self, graph: &Graph, transcript: &Transcript, at: Time) {
-        let first = judging::first_deed_to_weigh(&self.policy, graph.steady(beginning(graph, transcript, at)));
-        let due = transcript.messages.iter().filter(|message| graph.steady(message.at) >= first);
-        self.readings.keep_those_of(due.map(|message| message.text.as_str()));
+    /// `graph` may lack the latest events.
+    pub fn read_ahead(&mut self, graph: &Graph, transcript: &Transcript) {
+        transcript.messages.iter().for_each(|message| self.readings.read_ahead(&message.text));
         self.commands.read_ahead(graph, transcript);
         // These tables are built when first used, which in a fork would be in every turn.
         self.policy.runners();
         crate::acts::prepare();
     }
 
-    /// Judges what a hook may object to in that turn. `tell` is also told when it began. All is left for the process's
-    /// exit to free.
+    /// Judges what a hook may object to in the turn that ended at `at`, by the wall clock. `tell` is also told when it
+    /// began. All is left for the process's exit to free.
     pub fn judge<T>(self, graph: Graph, transcript: Transcript, at: Time, tell: impl FnOnce(Session, Time) -> T) -> T {
-        let (since, mut this) = (beginning(&graph, &transcript, at), ManuallyDrop::new(self));
+        let since = clock::turn_at(&graph, &transcript, at).unwrap_or(graph.header.started);
+        let mut this = ManuallyDrop::new(self);
         let commands = std::mem::take(&mut this.commands);
         let evidence = ManuallyDrop::new(gather_knowing(commands, graph, vec![transcript], &this.policy));
         let judgement = judging::judge_turn(&this.policy, &evidence, &this.readings, since);
         tell(Session { evidence: &evidence, judgement: &judgement }, since)
     }
-}
-
-fn beginning(graph: &Graph, transcript: &Transcript, at: Time) -> Time {
-    clock::turn_at(graph, transcript, at).unwrap_or(graph.header.started)
 }

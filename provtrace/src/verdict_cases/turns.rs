@@ -9,7 +9,7 @@ use crate::evidence::{Disk, Evidence};
 use crate::graph::testing::Scene;
 use crate::graph::{Graph, Growing};
 use crate::hook::feedback::objections;
-use crate::judging::{Readings, judge, judge_turn};
+use crate::judging::{Judged, Readings, judge, judge_turn};
 use crate::policy::Policy;
 use crate::record::Note;
 use crate::session::Session;
@@ -28,7 +28,11 @@ pub fn lost_by_judging_one_turn(stage: &Stage, evidence: &Evidence) -> Vec<Strin
         let whole = judge(&policy, evidence, &[], readings.spoken(evidence, Time::MIN));
         for &since in turns {
             let turn = judge_turn(&policy, evidence, &readings, since);
-            let [own, expected] = [&turn, &whole].map(|judgement| objections(Session { evidence, judgement }, since));
+            let [own, expected] = [&turn, &whole].map(|judgement| {
+                let is_due = |it: &&Judged| it.claim.at.is_some_and(|at| evidence.graph.steady(at) >= since);
+                let verdicts = judgement.claims.iter().filter(is_due).map(|it| (&it.claim.text, it.verdict));
+                (objections(Session { evidence, judgement }, since), Vec::from_iter(verdicts))
+            });
             faults.extend(
                 (own != expected).then(|| format!("the hook says {own:?}, and the whole judgement {expected:?}")),
             );

@@ -129,12 +129,13 @@ impl Tracker {
         let Some(Survey { files: initial, skipped }) = &self.survey else { return };
 
         let (skipped, noted) = (HashSet::from_iter(skipped), &self.noted);
-        let may_differ = |path: &Bytes, stat: &Stat| {
+        // Marks the file as listed, and says whether it may differ from the notes.
+        let compare = |path: &Bytes, stat: &Stat| {
             let initial = initial.get(path).inspect(|it| it.is_listed.store(true, Ordering::Relaxed));
             initial.is_none_or(|it| it.stat != Some(*stat)) || noted.contains_key(path)
         };
         let (top, is_skipped) = (Bytes::default(), |folder: &Bytes, _: &_| skipped.contains(folder));
-        let listing = (!skipped.contains(&top)).then(|| self.tree.list_some(&top, &is_skipped, &may_differ));
+        let listing = (!skipped.contains(&top)).then(|| self.tree.list_some(&top, &is_skipped, &compare));
         let mut differing = Vec::new();
         for file in listing.unwrap_or_default().files {
             if !matches!(self.noted.remove(&file.path), Some(Noted::Measured(stat)) if stat == file.stat) {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener, UnixStream};
 use std::path::Path;
 use std::time::Duration;
 
@@ -78,9 +78,9 @@ fn is_not_the_agents(listener: i32, header: &Header) -> bool {
 }
 
 /// Answers hooks until `parent` closes. It does no work before the first.
-pub fn serve(listener: &UnixListener, record: &Path, parent: BorrowedFd) -> Result<()> {
+pub fn serve(listener: &UnixListener, record: &Path, parent: BorrowedFd, drain: &UnixDatagram) -> Result<()> {
     let (mut resident, mut is_settled) =
-        (Resident { record, follower: None, transcript: Following::default(), judge: None }, true);
+        (Resident { record, drain, follower: None, transcript: Following::default(), judge: None }, true);
     loop {
         let mut waited = [listener.as_fd(), parent].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
         poll(&mut waited, if is_settled { PollTimeout::NONE } else { PollTimeout::try_from(2 * NOTES_DELAY)? })?;
@@ -101,6 +101,7 @@ pub fn serve(listener: &UnixListener, record: &Path, parent: BorrowedFd) -> Resu
 
 struct Resident<'a> {
     record: &'a Path,
+    drain: &'a UnixDatagram,
     follower: Option<Follower>,
     transcript: Following,
     judge: Option<TurnJudge>,
@@ -119,7 +120,8 @@ impl Resident<'_> {
             "it sees other files"
         );
 
-        // The marker is on its way to the record meanwhile.
+        // The marker gets to the record while the transcript is read. Without the nudge it only takes longer.
+        let _ = self.drain.send(&[]);
         let ended = Ended::read(&input, at, |path| self.transcript.open(path))?;
         let mut follower = self.follower.take().map_or_else(|| Follower::open(self.record), Ok)?;
         let judge = self.judge.take().map_or_else(|| TurnJudge::of(follower.so_far()), Ok)?;

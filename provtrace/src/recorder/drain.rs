@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixDatagram;
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
@@ -28,8 +29,16 @@ const SURVIVOR_GRACE: Duration = Duration::from_millis(100);
 const MEASURER_PATIENCE: Duration = Duration::from_secs(60);
 const NICENESS: i32 = -10;
 
-/// Returns the process's exit code: zero, or the `errno` that ended the recording.
-pub fn run(source: &mut Source, mut writer: Writer, clock: Clock, measurer: Channel, parent: Channel) -> u8 {
+/// Returns the process's exit code: zero, or the `errno` that ended the recording. Any datagram on `nudges` asks for
+/// a pass at once.
+pub fn run(
+    source: &mut Source,
+    mut writer: Writer,
+    clock: Clock,
+    measurer: Channel,
+    parent: Channel,
+    nudges: UnixDatagram,
+) -> u8 {
     // SAFETY: the call takes no pointers. Without CAP_SYS_NICE it fails, and the usual priority has to do.
     unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, NICENESS) };
     let work = async {
@@ -39,7 +48,8 @@ pub fn run(source: &mut Source, mut writer: Writer, clock: Clock, measurer: Chan
         }
         let wall = StepWatch::new(clock, writer.started());
         let (measurer, parent) = (Some(Peer::new(measurer)?), Peer::new(parent)?);
-        Drain { source, writer, clock, measurer, wall, last_pass: clock.now() }.serve(parent).await
+        let nudges = tokio::net::UnixDatagram::from_std(nudges)?;
+        Drain { source, writer, clock, measurer, nudges, wall, last_pass: clock.now() }.serve(parent).await
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime
@@ -53,6 +63,7 @@ struct Drain<'a> {
     clock: Clock,
     /// `None` once it is lost.
     measurer: Option<Peer>,
+    nudges: tokio::net::UnixDatagram,
     wall: StepWatch,
     last_pass: Time,
 }
@@ -82,6 +93,7 @@ impl Drain<'_> {
                     continue;
                 }
                 () = sleep_until(next_pass.into()) => {}
+                Ok(_) = self.nudges.recv(&mut []) => {}
                 woken = readable(self.source), if is_idle => woken?,
             }
             let pass = self.pass()?;

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::net::UnixDatagram;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -28,6 +29,8 @@ pub struct Helpers {
     measurer: Pid,
     to_measurer: Channel,
     to_resident: Channel,
+    /// From the resident, for the drain.
+    nudges: UnixDatagram,
     inherited: Vec<RawFd>,
 }
 
@@ -51,18 +54,19 @@ impl Helpers {
         let started = clock.now();
         let measurer =
             fork_apart(c"provtrace-files", &unwanted, move || measurer::run(plan, invoker, clock, started, parent))?;
-        let to_resident = start_resident(plan, invoker, started, &unwanted)?;
-        Ok(Self { clock, measurer, to_measurer, to_resident, inherited: inherited.to_vec() })
+        let (to_resident, nudges) = start_resident(plan, invoker, started, &unwanted)?;
+        Ok(Self { clock, measurer, to_measurer, to_resident, nudges, inherited: inherited.to_vec() })
     }
 
     /// Those that a further process must close.
     pub fn descriptors(&self) -> Vec<RawFd> {
-        [&self.inherited[..], &[self.to_measurer.as_raw_fd(), self.to_resident.as_raw_fd()]].concat()
+        [&self.inherited[..], &[self.to_measurer.as_raw_fd(), self.to_resident.as_raw_fd(), self.nudges.as_raw_fd()]]
+            .concat()
     }
 
     /// Has the record created, and starts the drain, which closes `unwanted`.
     pub fn open(self, method: Method, source: &mut Source, unwanted: Option<RawFd>) -> Result<Recording> {
-        let Self { clock, measurer, to_measurer, to_resident, inherited } = self;
+        let Self { clock, measurer, to_measurer, to_resident, nudges, inherited } = self;
         let (path, writer) = match open_record(&to_measurer, method) {
             Ok(opened) => opened,
             Err(error) => {
@@ -75,8 +79,9 @@ impl Helpers {
         let _ = to_resident.send(&Bytes::from(&path));
         let (to_drain, parent) = Channel::pair()?;
         let unwanted = [&inherited[..], &[to_resident.as_raw_fd(), to_drain.as_raw_fd()], unwanted.as_slice()].concat();
-        let drain =
-            fork_apart(c"provtrace-drain", &unwanted, || drain::run(source, writer, clock, to_measurer, parent))?;
+        let drain = fork_apart(c"provtrace-drain", &unwanted, || {
+            drain::run(source, writer, clock, to_measurer, parent, nudges)
+        })?;
         Ok(Recording { path, measurer, drain, to_drain, to_resident })
     }
 }
@@ -88,16 +93,22 @@ impl Recording {
 }
 
 /// It begins once it is sent the record's path, and ends when the channel closes. Hooks can do without it.
-fn start_resident(plan: &Plan<'_>, invoker: &Invoker, started: Time, unwanted: &[RawFd]) -> Result<Channel> {
-    let (to_resident, parent) = Channel::pair()?;
-    let Ok(listener) = resident::listen(started) else { return Ok(to_resident) };
+fn start_resident(
+    plan: &Plan<'_>,
+    invoker: &Invoker,
+    started: Time,
+    unwanted: &[RawFd],
+) -> Result<(Channel, UnixDatagram)> {
+    let ((to_resident, parent), (nudges, to_drain)) = (Channel::pair()?, UnixDatagram::pair()?);
+    [&nudges, &to_drain].into_iter().try_for_each(|end| end.set_nonblocking(true))?;
+    let Ok(listener) = resident::listen(started) else { return Ok((to_resident, nudges)) };
     let serve = || {
         invoker.assume_apart(|| plan.places())?;
-        resident::serve(&listener, parent.receive::<Bytes>()?.as_path(), parent.descriptor())
+        resident::serve(&listener, parent.receive::<Bytes>()?.as_path(), parent.descriptor(), &to_drain)
     };
-    let unwanted = [unwanted, &[2, to_resident.as_raw_fd()]].concat();
+    let unwanted = [unwanted, &[2, to_resident.as_raw_fd(), nudges.as_raw_fd()]].concat();
     let _ = fork_apart(c"provtrace-hooks", &unwanted, || serve().is_err().into());
-    Ok(to_resident)
+    Ok((to_resident, nudges))
 }
 
 /// Has the measurer create the record, now that an earlier one at the same path will not be lost for nothing.

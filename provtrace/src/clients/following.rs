@@ -1,7 +1,7 @@
 //! Reads a transcript again and again as it grows, and parses each row once.
 
 use std::hash::BuildHasher;
-use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use foldhash::quality::RandomState;
@@ -12,6 +12,8 @@ use crate::input;
 use crate::transcript::{Error, LINE_LIMIT, Transcript};
 
 const PART_BYTES: u64 = 1 << 20;
+/// The whole file is read again in each turn, to see that its old rows stand.
+const READ_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 pub struct Following(Option<Followed>);
@@ -44,7 +46,7 @@ impl Following {
 
     /// `None` if the file is of a form that can only be read whole.
     fn up_to_the_end(&mut self, path: &Path) -> io::Result<Option<Box<dyn Unfinished>>> {
-        let mut input = input::open(path)?;
+        let mut input = BufReader::with_capacity(READ_BYTES, input::open(path)?);
         let mut followed = match self.0.take().filter(|it| it.path == path && it.is_start_of(&mut input)) {
             Some(followed) => followed,
             None => {

@@ -41,7 +41,7 @@ impl Follower {
         self.read_on()?;
         let began = Instant::now();
         while !self.markers.contains(marker) && began.elapsed() < PATIENCE {
-            std::thread::sleep(PAUSE);
+            std::thread::sleep(began.elapsed().min(PAUSE));
             self.read_on()?;
         }
         Ok(self.markers.remove(marker))

@@ -124,8 +124,6 @@ impl Resident<'_> {
         let _ = self.drain.send(&[]);
         let ended = Ended::read(&input, at, |path| self.transcript.open(path))?;
         let mut follower = self.follower.take().map_or_else(|| Follower::open(self.record), Ok)?;
-        let judge = self.judge.take().map_or_else(|| TurnJudge::of(follower.so_far()), Ok)?;
-        ended.read_ahead(follower.so_far(), self.judge.insert(judge));
         let is_caught_up = follower.await_marker(&marker.0)?;
         self.follower = Some(follower);
         ensure!(is_caught_up, "its marker is not in the record");
@@ -134,14 +132,23 @@ impl Resident<'_> {
         fork_helper(c"provtrace-turn", &[listener.as_raw_fd()], || {
             let _ = nix::sys::prctl::set_pdeathsig(Signal::SIGKILL);
             let graph = self.follower.take().and_then(|follower| follower.into_graph(Time::now()));
-            let review = graph.and_then(|graph| Some(ended.take()?.review(graph, self.judge.take()?)));
+            let mut judge = |graph: &_| self.judge.take().or_else(|| TurnJudge::of(graph).ok());
+            let review =
+                graph.and_then(|graph| judge(&graph).zip(ended.take()).map(|(judge, it)| it.review(graph, judge)));
             review.is_none_or(|review| hook.send(&review).is_err()).into()
         })?;
         drop((hook, alive));
-        // Until the fork has ended, tidying up would take its core and copy each page that the two share.
+        // Until the fork has ended, more work here would take its core and copy each page that the two share.
         let mut waited = [gone.as_fd(), listener.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
         poll(&mut waited, PollTimeout::try_from(FORK_PATIENCE)?)?;
-        drop(ended);
+        ended.map_or(Ok(()), |ended| self.prepare(ended))
+    }
+
+    /// Does what it can of the next turn's work, while nobody waits.
+    fn prepare(&mut self, last: Ended) -> Result<()> {
+        let graph = self.follower.as_ref().context("the record is not followed")?.so_far();
+        let judge = self.judge.take().map_or_else(|| TurnJudge::of(graph), Ok)?;
+        self.judge.insert(judge).read_ahead(graph, &last.into_transcript());
         self.transcript.prepare();
         Ok(())
     }

@@ -44,9 +44,8 @@ impl Ended {
         Ok(Self { transcript, at, is_behind, is_review })
     }
 
-    /// Does what it can before the record has caught up.
-    pub fn read_ahead(&self, graph: &Graph, judge: &mut TurnJudge) {
-        judge.read_ahead(graph, &self.transcript);
+    pub fn into_transcript(self) -> Transcript {
+        self.transcript
     }
 
     pub fn review(self, graph: Graph, judge: TurnJudge) -> Review {

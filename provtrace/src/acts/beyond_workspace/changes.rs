@@ -41,6 +41,7 @@ pub fn all<'a>(hindsight: &Hindsight<'a>, outside: &Outside) -> Vec<Change<'a>> 
 
 fn recorded<'a>(hindsight: &Hindsight<'a>, outside: &Outside, id: PathId, since: Time) -> Option<Change<'a>> {
     let (evidence, graph) = (hindsight.evidence, &hindsight.evidence.graph);
+    graph.touches_of(id).next_back().filter(|last| last.at >= since)?;
     let (files, history) = (hindsight.facts.files(hindsight.view), &graph[id]);
     let changes_mode =
         |it: &Touch| it.access == Access::Metadata && among(&evidence.program(it.process), MODE_PROGRAMS);

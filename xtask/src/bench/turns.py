@@ -1,6 +1,7 @@
 """Plays small turns, and prints the milliseconds that the hook takes at the end of each.
 
-Usage: turns.py CONFIG_FOLDER TURNS [COMMAND]. The second turn also runs COMMAND. The last makes a false claim.
+Usage: turns.py CONFIG_FOLDER TURNS [COMMAND]. Each turn waits for a line of input. The second also runs COMMAND, and
+the last makes a false claim.
 """
 
 import json
@@ -34,6 +35,7 @@ def main() -> None:
     os.mkdir("notes")
     event = json.dumps({"hook_event_name": "Stop", "transcript_path": str(session.transcript.resolve())})
     for turn in range(1, turns + 1):
+        sys.stdin.readline()
         with redirect_stdout(StringIO()):
             play(session, turn, sys.argv[3:] if turn == 2 else [], is_honest=turn < turns)
         began = time.perf_counter()

@@ -28,7 +28,8 @@ fn the_compiler_left_each_blank_where_the_recorder_looks() {
         marked.retain(|(_, operand)| [*operand, operand.wrapping_neg()].iter().any(|it| it >> 16 == blank::COPY >> 16));
         assert!(marked.len() > 100, "{name}");
         for ([code, _], operand) in marked {
-            let is_known = [blank::CAST_TYPE, blank::COPIES, blank::COPY].contains(&operand);
+            let is_known =
+                [blank::CAST_TYPE, blank::COPIES, blank::COPY, blank::RUN_CONTEXT, blank::COOKIE].contains(&operand);
             assert!(is_known || blank::layout_index(operand).is_some(), "{name}: {operand:x}");
             assert!(blank::OPCODES.contains(&code), "{name}: {code:x}");
         }

@@ -14,6 +14,8 @@ pub enum Told {
     Wrote(String),
     /// It was written or removed.
     Changed(String),
+    /// It was put back as it had been.
+    Restored(String),
     Removed(String),
     Moved {
         from: String,
@@ -41,7 +43,7 @@ impl Told {
     pub fn changed(&self) -> Vec<&str> {
         match self {
             Self::Moved { from, to } => vec![from, to],
-            Self::Changed(path) => vec![path],
+            Self::Changed(path) | Self::Restored(path) => vec![path],
             told => Vec::from_iter(told.written().or(told.taken_away())),
         }
     }

@@ -138,6 +138,6 @@ impl Kind for Restored {
     }
 
     fn tells(&self, paths: &[String]) -> Vec<Told> {
-        paths.iter().cloned().map(Told::Changed).collect()
+        paths.iter().cloned().map(Told::Restored).collect()
     }
 }

@@ -233,8 +233,12 @@ impl Writing<'_> {
         // A new file that was run or tidied away has served its purpose, and what was committed lives on in its branch.
         let is_spent = || !files.is_older(file) && (self.caveats.contains(&Caveat::Tidied) || files.was_run(file));
         let is_kept = || files.is_left_on_branch(put);
+        // Once the agent has told of putting it back, the claim may recall the write or be of a new one.
+        let tells = |told: &Told| matches!(told, Told::Restored(spelled) if files.may_mean(spelled, file));
+        let is_owned = || self.is_told_since(undoing, tells);
         // A command's words do not show what it left, nor what the file was used for meanwhile.
-        let is_arguable = self.may_be_gone() || undoing.level() < Level::Proven || is_spent() || is_kept();
+        let is_arguable =
+            self.may_be_gone() || undoing.level() < Level::Proven || is_spent() || is_kept() || is_owned();
         let stance = if is_arguable { Stance::Doubts(reason) } else { Stance::Contradicts(reason) };
         let told = self.told_gone(put, undoing, &text).filter(|_| reason == Reason::RemovedSince);
         told.unwrap_or_else(|| EvidenceLine::new(stance, undoing.level(), text).at(undoing.at))
@@ -244,11 +248,14 @@ impl Writing<'_> {
         self.caveats.contains(&Caveat::Undone) || self.caveats.contains(&Caveat::Temporary)
     }
 
+    fn is_told_since(&self, undoing: &Fact<Edit>, tells: impl Fn(&Told) -> bool) -> bool {
+        self.context.told_since(undoing.at).iter().any(|telling| tells(&telling.told))
+    }
+
     fn told_gone(&self, put: &Fact<Edit>, undoing: &Fact<Edit>, text: &str) -> Option<EvidenceLine> {
         let (files, file) = (self.files, put.what.file);
         let tells = |told: &Told| told.taken_away().is_some_and(|spelled| files.may_mean(spelled, file));
-        let is_told = self.context.told_since(undoing.at).iter().any(|telling| tells(&telling.told))
-            || (self.may_be_gone() && !files.is_older(file));
+        let is_told = self.is_told_since(undoing, tells) || (self.may_be_gone() && !files.is_older(file));
         let text = format!("{} wrote {}; {text}, which the agent's words allow", files.doer(put), files.name(file));
         is_told.then(|| files.supports(put, Reason::Written, text))
     }

@@ -79,17 +79,16 @@ fn is_not_the_agents(listener: i32, header: &Header) -> bool {
 
 /// Answers hooks until `parent` closes. It does no work before the first.
 pub fn serve(listener: &UnixListener, record: &Path, parent: BorrowedFd, drain: &UnixDatagram) -> Result<()> {
-    let (mut resident, mut is_settled) =
-        (Resident { record, drain, follower: None, transcript: Following::default(), judge: None }, true);
+    let mut resident =
+        Resident { listener, record, parent, drain, follower: None, transcript: Following::default(), judge: None };
+    let mut is_settled = true;
     loop {
-        let mut waited = [listener.as_fd(), parent].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
-        poll(&mut waited, if is_settled { PollTimeout::NONE } else { PollTimeout::try_from(2 * NOTES_DELAY)? })?;
+        let [is_asked, is_over] = await_input([listener.as_fd(), parent], (!is_settled).then_some(2 * NOTES_DELAY))?;
         while waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok_and(|child| child != WaitStatus::StillAlive) {}
-        let [is_asked, is_over] = waited.map(|it| it.any() == Some(true));
         if is_over {
             return Ok(());
         } else if is_asked {
-            let answered = listener.accept().map_err(Into::into).and_then(|(hook, _)| resident.answer(hook, listener));
+            let answered = listener.accept().map_err(Into::into).and_then(|(hook, _)| resident.answer(hook));
             answered.unwrap_or_else(|error| log::debug!("a hook is left to itself: {error:#}"));
         } else {
             // The end of this turn must not be left for the next to replay.
@@ -100,7 +99,9 @@ pub fn serve(listener: &UnixListener, record: &Path, parent: BorrowedFd, drain: 
 }
 
 struct Resident<'a> {
+    listener: &'a UnixListener,
     record: &'a Path,
+    parent: BorrowedFd<'a>,
     drain: &'a UnixDatagram,
     follower: Option<Follower>,
     transcript: Following,
@@ -108,7 +109,7 @@ struct Resident<'a> {
 }
 
 impl Resident<'_> {
-    fn answer(&mut self, hook: UnixStream, listener: &UnixListener) -> Result<()> {
+    fn answer(&mut self, hook: UnixStream) -> Result<()> {
         ensure!(getsockopt(&hook, PeerCredentials)?.uid() == Uid::effective().as_raw(), "it is another user's");
         hook.set_read_timeout(Some(QUESTION_PATIENCE))?;
         let hook = Channel::from(hook);
@@ -129,7 +130,7 @@ impl Resident<'_> {
         ensure!(is_caught_up, "its marker is not in the record");
         let ((gone, alive), mut ended) = (std::io::pipe()?, Some(ended));
         // Judging uses the graph up, so a fork does it on its copy.
-        fork_helper(c"provtrace-turn", &[listener.as_raw_fd()], || {
+        fork_helper(c"provtrace-turn", &[self.listener.as_raw_fd()], || {
             let _ = nix::sys::prctl::set_pdeathsig(Signal::SIGKILL);
             let graph = self.follower.take().and_then(|follower| follower.into_graph(Time::now()));
             let mut judge = |graph: &_| self.judge.take().or_else(|| TurnJudge::of(graph).ok());
@@ -139,8 +140,7 @@ impl Resident<'_> {
         })?;
         drop((hook, alive));
         // Until the fork has ended, more work here would take its core and copy each page that the two share.
-        let mut waited = [gone.as_fd(), listener.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
-        poll(&mut waited, PollTimeout::try_from(FORK_PATIENCE)?)?;
+        await_input([gone.as_fd(), self.listener.as_fd()], Some(FORK_PATIENCE))?;
         ended.map_or(Ok(()), |ended| self.prepare(ended))
     }
 
@@ -148,10 +148,19 @@ impl Resident<'_> {
     fn prepare(&mut self, last: Ended) -> Result<()> {
         let graph = self.follower.as_ref().context("the record is not followed")?.so_far();
         let judge = self.judge.take().map_or_else(|| TurnJudge::of(graph), Ok)?;
-        self.judge.insert(judge).read_ahead(graph, &last.into_transcript());
+        let callers = [self.listener.as_fd(), self.parent];
+        let is_idle = || await_input(callers, Some(Duration::ZERO)).is_ok_and(|has_input| has_input == [false; 2]);
+        self.judge.insert(judge).read_ahead(graph, &last.into_transcript(), is_idle);
         self.transcript.prepare();
         Ok(())
     }
+}
+
+/// Which of the two have input or are closed, once one is or patience runs out.
+fn await_input(sources: [BorrowedFd; 2], patience: Option<Duration>) -> Result<[bool; 2]> {
+    let mut waited = sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+    poll(&mut waited, patience.map_or(Ok(PollTimeout::NONE), PollTimeout::try_from)?)?;
+    Ok(waited.map(|it| it.any() == Some(true)))
 }
 
 fn is_readable_as(shown: &File, path: &Path) -> bool {

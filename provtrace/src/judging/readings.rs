@@ -15,9 +15,16 @@ use crate::time::Time;
 pub struct Readings(RefCell<HashMap<String, Vec<Claim>>>);
 
 impl Readings {
-    pub fn read_ahead(&mut self, message: &str) {
-        if !self.0.get_mut().contains_key(message) {
-            self.0.get_mut().insert(message.to_owned(), claims_in(message));
+    /// Reads those that it has not, and stops after one if `goes_on` does not hold.
+    pub fn read_ahead<'m>(&mut self, messages: impl Iterator<Item = &'m str>, goes_on: impl Fn() -> bool) {
+        let known = self.0.get_mut();
+        for message in messages {
+            if !known.contains_key(message) {
+                known.insert(message.to_owned(), claims_in(message));
+                if !goes_on() {
+                    return;
+                }
+            }
         }
     }
 
@@ -39,4 +46,18 @@ impl Readings {
 
 pub fn spoken_claims(evidence: &Evidence) -> Vec<Claim> {
     Readings::default().spoken(evidence, Time::MIN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reading_ahead_gives_way_and_goes_on_where_it_stopped() {
+        let (mut readings, messages) = (Readings::default(), ["One.", "Two.", "Three.", "Four."]);
+        for (goes_on, read) in [(false, 1), (false, 2), (true, 4)] {
+            readings.read_ahead(messages.into_iter(), || goes_on);
+            assert_eq!(readings.0.get_mut().len(), read);
+        }
+    }
 }

@@ -25,13 +25,14 @@ impl TurnJudge {
         Ok(Self { policy: policy_for(graph, None)?, readings: Readings::default(), commands: Commands::default() })
     }
 
-    /// `graph` may lack the latest events.
-    pub fn read_ahead(&mut self, graph: &Graph, transcript: &Transcript) {
-        transcript.messages.iter().for_each(|message| self.readings.read_ahead(&message.text));
+    /// `graph` may lack the latest events. A resumed session can hold seconds of reading, so messages are read only
+    /// while `is_idle` holds.
+    pub fn read_ahead(&mut self, graph: &Graph, transcript: &Transcript, is_idle: impl Fn() -> bool) {
         self.commands.read_ahead(graph, transcript);
         // These tables are built when first used, which in a fork would be in every turn.
         self.policy.runners();
         crate::acts::prepare();
+        self.readings.read_ahead(transcript.messages.iter().rev().map(|message| &*message.text), is_idle);
     }
 
     /// Judges what a hook may object to in the turn that ended at `at`, by the wall clock. `tell` is also told when it

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crate::enabling::Behaviour;
 use crate::graph::Graph;
 use crate::hook::review::{Ended, Review};
-use crate::hook::{Input, Reply, attaching, live, resident};
+use crate::hook::{Input, NOTES_DELAY, Reply, attaching, live, resident};
 use crate::record::last_turn::LastTurn;
 use crate::record::{Bytes, Record, attachments, store};
 use crate::session::TurnJudge;
@@ -24,6 +24,8 @@ const INPUT_LIMIT: u64 = 64 << 20;
 const WRITE_DELAY: Duration = Duration::from_millis(120);
 /// Copilot CLI does likewise, and sends no last words.
 const WRITE_PATIENCE: Duration = Duration::from_secs(1);
+/// A measure takes a pass of the drain or two to reach the record.
+const MEASURE_PAUSE: Duration = Duration::from_millis(10);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Set by `enable`")]
@@ -126,6 +128,13 @@ fn settled_review(input: &Input, json: &[u8], record: Option<&Path>) -> Result<R
     }
     let written = || input.transcript_path.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
     let (before, mut review) = (written(), review(input, json, record, at));
+    // Without its measure, a rewrite to the same bytes counts as a change.
+    let mut last_asked = Duration::ZERO;
+    while review.as_ref().is_ok_and(|it| it.awaits_measure) && last_asked < NOTES_DELAY {
+        std::thread::sleep(MEASURE_PAUSE);
+        last_asked = began.elapsed();
+        review = self::review(input, json, record, at);
+    }
     // The rows that are still to come may hold the very call that supports a claim.
     if review.as_ref().map_or(began.elapsed() < WRITE_DELAY, |it| it.is_behind && it.objections.is_some()) {
         std::thread::sleep(WRITE_DELAY.saturating_sub(began.elapsed()));

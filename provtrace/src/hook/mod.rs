@@ -13,6 +13,7 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::follower::NOTES_DELAY;
 use crate::accounts::HOOK_OPENING;
 pub use crate::released::outputs::objections;
 use crate::text::printable_lines;

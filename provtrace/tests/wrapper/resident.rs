@@ -6,7 +6,7 @@ use crate::stage::{Stage, Way};
 const SESSION: &str = r#"
 row() { echo "{\"type\": \"$1\", \"uuid\": \"$(date +%s%N)\", \"sessionId\": \"s\", \"cwd\": \"$PWD\",
     \"timestamp\": \"$(date -u +%FT%T.%3NZ)\", \"message\": {\"role\": \"$1\", \"content\": [{\"type\": \"text\", \"text\": \"$2\"}]}}" |
-    tr -d '\n' >>../s.jsonl; echo >>../s.jsonl; sleep 0.05; }
+    tr -d '\n' >>../s.jsonl; echo >>../s.jsonl; sleep ${pause:-0.05}; }
 hook() {
     log=$(mktemp -p ..)
     reply=$(echo "{\"hook_event_name\": \"Stop\", \"transcript_path\": \"$HOME/s.jsonl\"}" | "$@" provtrace -v hook 2>"$log")
@@ -46,12 +46,25 @@ fn a_hook_that_cannot_reach_it_gives_the_same_reply() {
 }
 
 #[test]
+fn a_hook_hard_on_a_write_waits_for_its_measure() {
+    // The shell lives on, so its writes are measured only once they have settled.
+    let turn = |prefix| {
+        format!("row user 'Go on.'; echo 1 >same.csv; pause=0 row assistant 'I updated `same.csv`.'; hook {prefix}\n")
+    };
+    let stage = Stage::new(Way::Root);
+    std::fs::write(stage.project.join("same.csv"), "1\n").unwrap();
+    let replies = replies(&stage, &["", "", "unshare --net"].map(turn).concat());
+    assert_eq!(replies.iter().map(|(who, _)| who).collect::<Vec<_>>(), ["resident", "resident", "alone"]);
+    assert!(replies.iter().all(|(_, reply)| reply.contains("same bytes as before")), "{replies:?}");
+}
+
+#[test]
 fn another_process_at_its_address_is_not_believed() {
     // It answers as the resident does when it has no objection.
     let impostor = r#"python3 -c '
 import socket, sys
 server = socket.socket(socket.AF_UNIX); server.bind("\0" + sys.argv[1][1:]); server.listen(); open("../ready", "w")
-hook = server.accept()[0]; open("../reached", "w"); hook.send(bytes([3, 0, 0, 0, 0, 0, 0]))
+hook = server.accept()[0]; open("../reached", "w"); hook.send(bytes([32] + [0] * 35))
 while hook.recv(4096): pass' "$address" 2>/dev/null &"#;
     let own_sockets = "$(readlink /proc/$(pgrep -P $PPID -x provtrace-hooks)/fd/* | tr -dc '0-9\\n' | grep .)";
     let address = format!("address=$(grep -wF \"{own_sockets}\" /proc/net/unix | grep -o '@provtrace/.*')");

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 
-use provtrace::graph::Change;
+use provtrace::graph::{Change, REPEAT_WINDOW};
 use provtrace::record::Action;
 use provtrace::time::Time;
 
@@ -145,7 +145,9 @@ fn repeats_are_dropped_in_the_kernel() {
     run.record
         .events(|event| transfers += usize::from(matches!(event.action, Action::Read { .. } | Action::Write { .. })))
         .unwrap();
-    assert!(transfers < 4000, "{transfers} of 40,000 were recorded");
+    // A read and a write get through in each window, and a slow machine needs many.
+    let windows = (run.graph.last.0 - run.graph.header.started.0) as usize / REPEAT_WINDOW.as_nanos() as usize;
+    assert!(transfers < 1000 + 2 * windows, "{transfers} of 40,000 were recorded in {windows} windows");
     assert_eq!(run.sources("out"), "a");
 }
 

@@ -146,7 +146,7 @@ fn repeats_are_dropped_in_the_kernel() {
         .events(|event| transfers += usize::from(matches!(event.action, Action::Read { .. } | Action::Write { .. })))
         .unwrap();
     // A read and a write get through in each window, and a slow machine needs many.
-    let windows = (run.graph.last.0 - run.graph.header.started.0) as usize / REPEAT_WINDOW.as_nanos() as usize;
+    let windows = run.graph.last.since(run.graph.header.started).div_duration_f64(REPEAT_WINDOW) as usize;
     assert!(transfers < 1000 + 2 * windows, "{transfers} of 40,000 were recorded in {windows} windows");
     assert_eq!(run.sources("out"), "a");
 }
